@@ -9,13 +9,10 @@
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringRef.h>
 
-#include "builtins/primitives.h"
 #include "core/tensor.h"
 #include "passes/editing.h"
 #include "passes/effects.h"
 #include "taper/error.h"
-#include "trace/devices.h"
-#include "trace/infer.h"
 
 namespace taper::passes {
 namespace {
@@ -209,25 +206,6 @@ bool can_run(const ir::Node& node, const HostOperator& host) {
   });
 }
 
-// Given the node's arguments, returns them and then its results. Empty if it fails.
-std::optional<std::vector<Value>> run_host_node(const ir::Node& node,
-                                                std::vector<Value> registers) {
-  registers.resize(registers.size() + node.outputs().size());
-
-  std::vector<std::uint32_t> indices(registers.size());
-  std::iota(indices.begin(), indices.end(), 0);
-  const llvm::ArrayRef<std::uint32_t> all(indices);
-  try {
-    host_operator_of(node).run({registers.data(), all.take_front(node.inputs().size()),
-                                all.drop_front(node.inputs().size()), &node});
-  } catch (const Error&) {
-    return std::nullopt;
-  } catch (const NotKnownYet&) {
-    return std::nullopt;
-  }
-  return registers;
-}
-
 std::optional<std::vector<Value>> run_on_known(const ir::Node& node, const Knowledge& knowledge) {
   const HostOperator host = host_operator_of(node);
   if (!can_run(node, host)) {
@@ -298,39 +276,25 @@ void refer_to_inputs(const ir::Node& node, llvm::MutableArrayRef<Value> register
   }
 }
 
-// Layouts.
+}  // namespace
 
-// A primitive's layout depends on the kind of a number, or of an offset, but not on its value.
-std::optional<Value> stand_in(const ir::Node& node, std::size_t index) {
-  const Primitive* primitive = operator_of(node).primitive;
-  if (primitive == nullptr || index + 1 != node.inputs().size() ||
-      (primitive->opcode != Opcode::Number && primitive->opcode != Opcode::View)) {
+std::optional<std::vector<Value>> run_host_node(const ir::Node& node,
+                                                std::vector<Value> registers) {
+  registers.resize(registers.size() + node.outputs().size());
+
+  std::vector<std::uint32_t> indices(registers.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  const llvm::ArrayRef<std::uint32_t> all(indices);
+  try {
+    host_operator_of(node).run({registers.data(), all.take_front(node.inputs().size()),
+                                all.drop_front(node.inputs().size()), &node});
+  } catch (const Error&) {
+    return std::nullopt;
+  } catch (const NotKnownYet&) {
     return std::nullopt;
   }
-  for (Value zero : {Value(false), Value(0), Value(0.0), Value(std::complex<double>())}) {
-    if (ir::type_of(zero) == node.input(index)->type) {
-      return zero;
-    }
-  }
-  return std::nullopt;
+  return registers;
 }
-
-bool apply_profile(ir::Node& node, const Environment& environment) {
-  if (!is_custom_operator(node)) {
-    return false;
-  }
-  llvm::SmallVector<ir::Type> inputs;
-  for (const ir::Value* input : node.inputs()) {
-    inputs.push_back(input->type);
-  }
-  const auto types = environment.scripts.profiled_results(operator_of(node), inputs);
-  for (std::size_t index = 0; types && index < types->size(); ++index) {
-    node.output(index)->type = (*types)[index];
-  }
-  return types.has_value();
-}
-
-}  // namespace
 
 bool evaluate(ir::Node& node, Knowledge& knowledge) {
   if (ir::Value* answer = evaluate_by_type(node)) {
@@ -361,43 +325,6 @@ bool evaluate(ir::Node& node, Knowledge& knowledge) {
     node.erase();
   }
   return true;
-}
-
-void infer_layouts(ir::Node& node, const Knowledge& knowledge, const Environment& environment) {
-  // `torch.tensor` must make a new tensor each time, but one made now shows the layout.
-  const bool is_literal = node.name() == "aten::tensor";
-  if (apply_profile(node, environment) || !(is_literal || is_tensor_operator(node))) {
-    return;
-  }
-
-  std::vector<Value> arguments;
-  for (const auto& [index, input] : llvm::enumerate(node.inputs())) {
-    std::optional<Value> argument = knowledge.concrete(input);
-    argument = argument ? argument : stand_in(node, index);
-    if (!argument) {
-      return;
-    }
-    arguments.push_back(std::move(*argument));
-  }
-
-  std::optional<Device> device;
-  if (is_literal) {
-    device = choose_device(operator_of(node), arguments, environment.device).device;
-    arguments[2] = Device::CPU;
-  }
-  const auto values = is_literal ? run_host_node(node, std::move(arguments))
-                                 : infer_results(operator_of(node), arguments, environment);
-  if (!values) {
-    return;
-  }
-  const auto results = llvm::ArrayRef(*values).take_back(node.outputs().size());
-  for (const auto& [output, result] : llvm::zip(node.outputs(), results)) {
-    if (output->type.is(TypeKind::Tensor) && result.kind() == Value::Kind::Tensor) {
-      ir::TensorFacts facts = ir::facts_of(result.to_tensor());
-      facts.device = device.value_or(*facts.device);
-      output->type = ir::Type::tensor(std::move(facts));
-    }
-  }
 }
 
 void substitute_lists(ir::Node& node, Knowledge& knowledge) {

@@ -11,6 +11,7 @@
 #include "passes/effects.h"
 #include "passes/equivalence.h"
 #include "passes/evaluate.h"
+#include "passes/infer_layouts.h"
 
 namespace taper::passes {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/intrinsics.h"

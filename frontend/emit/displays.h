@@ -1,4 +1,4 @@
-// Emits lists, tuples and dicts: displays, comprehensions and constants.
+// Emits lists, tuples and dicts: displays and comprehensions.
 #pragma once
 
 #include <vector>
@@ -24,10 +24,6 @@ ir::Value* collect(Emitter& emitter, const Iterable& iterable, const ir::Type& h
 
 std::vector<ir::Value*> unpack_tuple(Emitter& emitter, ir::Value* tuple);
 ir::Value* tuple_item(Emitter& emitter, ir::Value* tuple, std::size_t index);
-
-/// Lists, dicts and tensors in it are built anew each time, so they may be written to.
-ir::Value* emit_constant(Emitter& emitter, const Value& value, const ir::Type& type);
-ir::Value* emit_module_constant(Emitter& emitter, const TypedValue& constant);
 
 /// `[]` or `{}`, which nothing refers to yet, so that its type may still be changed.
 bool is_empty_display(const ir::Value& value);

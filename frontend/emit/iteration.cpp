@@ -5,6 +5,7 @@
 
 #include "frontend/emit/calls.h"
 #include "frontend/emit/conditions.h"
+#include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/names.h"

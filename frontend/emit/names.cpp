@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/dtype.h"
-#include "frontend/emit/displays.h"
+#include "frontend/emit/constant_values.h"
 #include "frontend/emit/intrinsics.h"
 #include "frontend/emit/methods.h"
 #include "frontend/emit/objects.h"

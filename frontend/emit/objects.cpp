@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/emit/calls.h"
+#include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/suggestions.h"
 #include "frontend/scope/classes.h"
