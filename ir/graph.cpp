@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cassert>
+#include <iterator>
 
 namespace taper::ir {
 
@@ -83,6 +84,12 @@ void Node::remove_input(std::size_t index) {
   use_positions_.pop_back();
 }
 
+void Node::remove_inputs_from(std::size_t index) {
+  while (inputs_.size() > index) {
+    remove_input(inputs_.size() - 1);
+  }
+}
+
 Value* Node::add_output(Type type) {
   return outputs_.emplace_back(graph_->create_value(std::move(type), this, nullptr));
 }
@@ -112,9 +119,7 @@ void Node::erase() {
       inner->nodes_.back().erase();
     }
   }
-  while (!inputs_.empty()) {
-    remove_input(inputs_.size() - 1);
-  }
+  remove_inputs_from(0);
   if (parent_ != nullptr && this != parent_->return_node_) {
     parent_->nodes_.remove(*this);
     parent_ = nullptr;
@@ -142,6 +147,16 @@ Node& Graph::create_node(Operation operation, Location location) {
 Value* Graph::create_value(Type type, Node* node, Block* block) {
   const auto id = static_cast<std::uint32_t>(values_.size());
   return &values_.emplace_back(id, std::move(type), node, block);
+}
+
+Node& first_node(Block& block) {
+  return block.empty() ? block.return_node() : *block.begin();
+}
+
+Node& next_node(Node& node) {
+  Block& block = *node.parent();
+  const auto next = std::next(node.getIterator());
+  return next == block.end() ? block.return_node() : *next;
 }
 
 const taper::Value* constant_of(const Value* value) {

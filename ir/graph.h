@@ -119,6 +119,7 @@ class Node : public Operation, public llvm::ilist_node<Node> {
   void add_input(Value* value);
   void set_input(std::size_t index, Value* value);
   void remove_input(std::size_t index);
+  void remove_inputs_from(std::size_t index);
 
   llvm::ArrayRef<Value*> outputs() const { return outputs_; }
   Value* output(std::size_t index = 0) const { return outputs_[index]; }
@@ -216,6 +217,10 @@ class Graph {
   std::deque<Node> nodes_;
   std::deque<Block> blocks_;
 };
+
+/// Both give the block's return node when there is no other.
+Node& first_node(Block& block);
+Node& next_node(Node& node);
 
 /// The constant that `value` is, or null.
 const taper::Value* constant_of(const Value* value);

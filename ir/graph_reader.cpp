@@ -83,9 +83,7 @@ class GraphReader {
   static void pack_outputs(Block& body) {
     Builder builder(body.return_node());
     Value* packed = body.outputs().empty() ? builder.constant({}) : builder.tuple(body.outputs());
-    while (!body.outputs().empty()) {
-      body.return_node().remove_input(body.outputs().size() - 1);
-    }
+    body.return_node().remove_inputs_from(0);
     body.add_output(packed);
   }
 

@@ -115,10 +115,7 @@ bool needs_keeping(const Value& value) {
 }
 
 Node& node_after_definition(const Value& value) {
-  Block& block = *value.block();
-  const auto next =
-      value.node() != nullptr ? std::next(value.node()->getIterator()) : block.begin();
-  return next != block.end() ? *next : block.return_node();
+  return value.node() != nullptr ? next_node(*value.node()) : first_node(*value.block());
 }
 
 }  // namespace

@@ -129,9 +129,7 @@ void keep_live_inputs(ir::Node& node, llvm::ArrayRef<bool> is_live) {
       node.set_input(count++, input);
     }
   }
-  while (node.inputs().size() > count) {
-    node.remove_input(node.inputs().size() - 1);
-  }
+  node.remove_inputs_from(count);
 }
 
 void sweep(ir::Block& block, const Liveness& liveness);

@@ -7,16 +7,6 @@
 
 namespace taper::passes {
 
-ir::Node& first_node(ir::Block& block) {
-  return block.empty() ? block.return_node() : *block.begin();
-}
-
-ir::Node& next_node(ir::Node& node) {
-  ir::Block& block = *node.parent();
-  const auto next = std::next(node.getIterator());
-  return next == block.end() ? block.return_node() : *next;
-}
-
 Bookmark::Bookmark(ir::Node& node) : block_(node.parent()), previous_(nullptr) {
   const auto place = node.kind == ir::NodeKind::Return ? block_->end() : node.getIterator();
   if (place != block_->begin()) {
@@ -43,6 +33,16 @@ bool any_node(const ir::Node& node, llvm::function_ref<bool(const ir::Node&)> te
            return llvm::any_of(*block,
                                [&](const ir::Node& inner) { return any_node(inner, test); });
          });
+}
+
+void for_each_value(ir::Graph& graph, llvm::function_ref<void(ir::Value*)> visit) {
+  llvm::for_each(graph.body().inputs(), visit);
+  ir::walk(graph.body(), [&](const ir::Node& node) {
+    llvm::for_each(node.outputs(), visit);
+    for (const ir::Block* block : node.blocks()) {
+      llvm::for_each(block->inputs(), visit);
+    }
+  });
 }
 
 void replace_value(ir::Value* value, ir::Value* replacement) {

@@ -2,15 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 
 #include "ir/builder.h"
 
 namespace taper::passes {
-
-/// Both give the block's return node when there is no other.
-ir::Node& first_node(ir::Block& block);
-ir::Node& next_node(ir::Node& node);
 
 /// Remembers the place just before a node, so as to find what is inserted there afterwards.
 class Bookmark {
@@ -33,6 +28,9 @@ bool is_inside(const ir::Node& node, const ir::Node& outer);
 
 /// Whether `test` holds for the node or for any node in its blocks.
 bool any_node(const ir::Node& node, llvm::function_ref<bool(const ir::Node&)> test);
+
+/// Calls `visit` on each value that the graph defines.
+void for_each_value(ir::Graph& graph, llvm::function_ref<void(ir::Value*)> visit);
 
 /// Gives the uses of `value` to `replacement`, and its name too if the replacement has none.
 void replace_value(ir::Value* value, ir::Value* replacement);

@@ -94,6 +94,10 @@ bool operator_has_effect(const ir::Node& node) {
 
 }  // namespace
 
+bool is_planned(const ir::Node& node) {
+  return is_tensor_operator(node) || node.kind == NodeKind::Call;
+}
+
 bool is_custom_operator(const ir::Node& node) {
   return node.kind == NodeKind::Operator && !taper::is_built_in(node.name());
 }

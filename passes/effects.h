@@ -7,6 +7,9 @@
 
 namespace taper::passes {
 
+/// Whether the node is a tensor operator, or a call, which may hold some.
+bool is_planned(const ir::Node& node);
+
 /// Whether the node applies an operator that a user defined, whose kernel may do anything.
 bool is_custom_operator(const ir::Node& node);
 

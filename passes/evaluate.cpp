@@ -40,8 +40,8 @@ bool may_overlap(const ir::Type& left, const ir::Type& right) {
 std::optional<bool> is_instance(const ir::Value* value, llvm::ArrayRef<ir::Type> types) {
   const ir::Type wanted = ir::Type::union_of(types);
   const Value* constant = ir::constant_of(value);
-  const bool is_simple = constant != nullptr && constant->kind() <= Value::Kind::String;
-  const ir::Type type = is_simple ? ir::type_of(*constant) : value->type;
+  const ir::Type type =
+      constant != nullptr && is_simple(*constant) ? ir::type_of(*constant) : value->type;
   if (ir::is_subtype(type, wanted)) {
     return true;
   }
@@ -217,8 +217,7 @@ std::optional<std::vector<Value>> run_on_known(const ir::Node& node, const Knowl
     std::optional<Value> argument = known_argument(node, index, host.kind, knowledge);
     if (!argument || may_be_too_long(node, index, *argument) ||
         (writes_input(node, index) && !can_follow_write(node, index, *argument, knowledge)) ||
-        (argument->kind() >= Value::Kind::Tensor &&
-         (is_identity_test(node) || observes_identity(node)))) {
+        (!is_simple(*argument) && (is_identity_test(node) || observes_identity(node)))) {
       return std::nullopt;
     }
     registers.push_back(std::move(*argument));
@@ -235,8 +234,7 @@ const ir::Type& item_type(const ir::Type& sequence, std::size_t index) {
 // A list inside the result would be a copy, where the program may rely on sharing it.
 bool can_emit(const Value& value, const ir::Type& type, bool is_inner) {
   if (!is_sequence(value)) {
-    return referent_of(value) != nullptr ||
-           (value.kind() <= Value::Kind::String && !is_too_long(value));
+    return referent_of(value) != nullptr || (is_simple(value) && !is_too_long(value));
   }
   const bool is_list = value.kind() == Value::Kind::List;
   if (!type.is(is_list ? TypeKind::List : TypeKind::Tuple) || (is_list && is_inner) ||

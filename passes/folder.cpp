@@ -98,9 +98,7 @@ std::int64_t max_trips(const ir::Node& loop, std::size_t size) {
   if (loop.location && loop.location.source->is_built_in()) {
     return max_library_trips;
   }
-  const bool is_over_tensors = any_node(loop, [](const ir::Node& node) {
-    return is_tensor_operator(node) || node.kind == NodeKind::Call;
-  });
+  const bool is_over_tensors = any_node(loop, is_planned);
   return is_over_tensors ? 0 : static_cast<std::int64_t>(std::min(max_user_nodes / size, max_rank));
 }
 
@@ -160,7 +158,7 @@ class Folder {
 
   ir::Node& fold_operation(ir::Node& node) {
     ir::Node& next = next_node(node);
-    if (is_tensor_operator(node) || node.kind == NodeKind::Call) {
+    if (is_planned(node)) {
       const Bookmark start(node);
       if (const std::size_t added = expand_ && budget_ > 0 ? expand_(node, knowledge_) : 0) {
         spend(added);

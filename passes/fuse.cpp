@@ -20,10 +20,6 @@ namespace {
 using ir::NodeKind;
 using ir::TypeKind;
 
-bool is_planned(const ir::Node& node) {
-  return is_tensor_operator(node) || node.kind == NodeKind::Call;
-}
-
 // A plan may stop at these, to read a mask or a count. Each stop starts a region that holds the
 // rest of the group, so a group with many would cost the square of its length.
 constexpr auto plan_stoppers = std::to_array<std::string_view>(

@@ -64,7 +64,7 @@ const Value* Knowledge::constant(const ir::Value* value) const {
 
 Value Knowledge::item(ir::Value* value) const {
   const Value* known = ir::constant_of(value);
-  return known != nullptr && known->kind() <= Value::Kind::String ? *known : reference_to(value);
+  return known != nullptr && is_simple(*known) ? *known : reference_to(value);
 }
 
 const Value* Knowledge::contents(const ir::Value* value) const {
@@ -91,8 +91,7 @@ std::optional<Value> Knowledge::concrete(const ir::Value* value, std::size_t& bu
   const Value* known = contents(value);
   if (known == nullptr || !is_sequence(*known)) {
     known = constant(value);
-    const bool is_simple = known != nullptr && known->kind() <= Value::Kind::String;
-    return is_simple ? std::optional(*known) : std::nullopt;
+    return known != nullptr && is_simple(*known) ? std::optional(*known) : std::nullopt;
   }
   if (llvm::none_of(items_of(*known), referent_of)) {
     return *known;

@@ -14,6 +14,11 @@ namespace taper::passes {
 /// Nothing longer is followed or folded, which bounds the cost of evaluating a node.
 inline constexpr std::size_t max_known_length = 512;
 
+/// Whether the value is None, a number, a device or a string: nothing can write to it.
+inline bool is_simple(const Value& value) {
+  return value.kind() <= Value::Kind::String;
+}
+
 /// An opaque item that stands for a value of the graph, and the way back. `referent_of` gives null
 /// for any other item.
 Value reference_to(ir::Value* value);

@@ -45,9 +45,7 @@ bool fits(const Pattern& pattern, const ir::Node& node, Match& match) {
 void reapply(ir::Node& node, const Operator& op, llvm::ArrayRef<Pattern> operands,
              const Match& match) {
   node.schema = &op;
-  while (!node.inputs().empty()) {
-    node.remove_input(node.inputs().size() - 1);
-  }
+  node.remove_inputs_from(0);
   for (const Pattern& operand : operands) {
     node.add_input(match.variables[operand.variable]);
   }

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "core/error.h"
+#include "passes/editing.h"
 #include "passes/passes.h"
 
 namespace taper::passes {
@@ -39,29 +40,15 @@ void simplify(ir::Graph& graph, const Options& options) {
 }
 
 void forget_tensor_facts(ir::Graph& graph) {
-  const auto forget = [](llvm::ArrayRef<ir::Value*> values) {
-    for (ir::Value* value : values) {
-      if (ir::mentions(value->type, ir::TypeKind::Tensor) && ir::constant_of(value) == nullptr) {
-        value->type = ir::without_facts(value->type);
-      }
-    }
-  };
-  forget(graph.body().inputs());
-  ir::walk(graph.body(), [&](ir::Node& node) {
-    forget(node.outputs());
-    for (const ir::Block* block : node.blocks()) {
-      forget(block->inputs());
+  for_each_value(graph, [](ir::Value* value) {
+    if (ir::mentions(value->type, ir::TypeKind::Tensor) && ir::constant_of(value) == nullptr) {
+      value->type = ir::without_facts(value->type);
     }
   });
 }
 
 void check_operator(std::string_view name, const OperatorRegistry& operators) {
-  constexpr std::string_view default_overload = ".default";
-  const bool is_default = name.ends_with(default_overload);
-  const bool exists =
-      is_default ? operators.find(name.substr(0, name.size() - default_overload.size())) != nullptr
-                 : operators.find(name) != nullptr || !operators.overloads(name).empty();
-  if (!exists) {
+  if (operators.find(name) == nullptr && operators.overloads(name).empty()) {
     fail(ErrorKind::Input,
          "there is no operator '{}'; write 'aten::var' for every overload of one, or "
          "'aten::var.correction' for a single overload",

@@ -1,36 +1,29 @@
 #include "passes/relocate.h"
 
-#include <vector>
+#include <utility>
 
 #include "core/device.h"
 #include "core/dict.h"
 #include "core/value.h"
+#include "passes/editing.h"
 
 namespace taper::passes {
 namespace {
 
-void relocate_types(llvm::ArrayRef<ir::Value*> values) {
-  for (ir::Value* value : values) {
-    if (!value->type.is(ir::TypeKind::Tensor)) {
-      value->type = ir::without_facts(value->type);
-    } else if (ir::TensorFacts facts = value->type.facts(); facts.device) {
-      facts.device = Device::CUDA;
-      value->type = ir::Type::tensor(std::move(facts));
-    }
+void relocate_type(ir::Value* value) {
+  if (!value->type.is(ir::TypeKind::Tensor)) {
+    value->type = ir::without_facts(value->type);
+  } else if (ir::TensorFacts facts = value->type.facts(); facts.device) {
+    facts.device = Device::CUDA;
+    value->type = ir::Type::tensor(std::move(facts));
   }
 }
 
 }  // namespace
 
 void Relocation::move(ir::Graph& graph) {
-  relocate_types(graph.body().inputs());
-  ir::walk(graph.body(), [&](ir::Node& node) {
-    move(node.constant);
-    relocate_types(node.outputs());
-    for (ir::Block* block : node.blocks()) {
-      relocate_types(block->inputs());
-    }
-  });
+  ir::walk(graph.body(), [&](ir::Node& node) { move(node.constant); });
+  for_each_value(graph, relocate_type);
 }
 
 void Relocation::move(Value& value) {

@@ -22,8 +22,7 @@ ir::Node& add_marker(Markers& markers, ir::Builder& builder, ExitKind kind,
 // Adds `if condition: <exit>` after `node`, and returns the marker.
 ir::Node& exit_after(Markers& markers, ir::Node& node, ir::Value* condition, ExitKind kind,
                      llvm::ArrayRef<ir::Value*> values) {
-  const auto next = std::next(node.getIterator());
-  ir::Builder after(next == node.parent()->end() ? node.parent()->return_node() : *next);
+  ir::Builder after(next_node(node));
   after.location = node.location;
   ir::Node& branch = after.insert({ir::NodeKind::If}, {condition}, {});
   ir::Builder inside(branch.add_block());
@@ -106,7 +105,7 @@ class RegionLowering {
 
   Outcome resolve_branch(ir::Node& branch) {
     const Nesting nesting(depth_, max_compile_depth, [&] { return branch.location; });
-    if (std::next(branch.getIterator()) == branch.parent()->end()) {
+    if (&next_node(branch) == &branch.parent()->return_node()) {
       return merge(branch);
     }
     if (const bool first = reaches_end(branch.block(0)); first != reaches_end(branch.block(1))) {
@@ -131,8 +130,8 @@ class RegionLowering {
       branch.block(0).return_node().remove_input(index);
       branch.block(1).return_node().remove_input(index);
     }
-    while (std::next(branch.getIterator()) != outer.end()) {
-      std::next(branch.getIterator())->move_before(live.return_node());
+    while (&next_node(branch) != &outer.return_node()) {
+      next_node(branch).move_before(live.return_node());
     }
 
     for (std::size_t index = 0; index < outer.outputs().size(); ++index) {
@@ -233,9 +232,7 @@ void lower_loops(Markers& markers, ir::Block& block, const ir::Type& result) {
 }  // namespace
 
 ir::Value* uninitialized_before(ir::Node& node, const ir::Type& type) {
-  ir::Node& result = node.graph().create_node({ir::NodeKind::Uninitialized}, node.location);
-  result.move_before(node);
-  return result.add_output(type);
+  return ir::Builder(node).insert({ir::NodeKind::Uninitialized}, {}, {type}).output();
 }
 
 void Exits::mark(ir::Builder& builder, ExitKind kind, llvm::ArrayRef<ir::Value*> values) {
