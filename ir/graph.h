@@ -1,6 +1,7 @@
 // The SSA graph: blocks of nodes, whose values know their uses.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -47,6 +48,10 @@ enum class NodeKind : std::uint8_t {
   Uninitialized,  ///< A value that no path reads.
   ToList,         ///< (tensor, rank, element code): its elements as the output's nested list.
 };
+
+/// The position of each is its element code in `ToList`.
+inline constexpr std::array to_list_kinds = {TypeKind::Int, TypeKind::Float, TypeKind::Bool,
+                                             TypeKind::Complex};
 
 /// `prim::If` and the like. Empty for `Operator`.
 std::string_view name_of(NodeKind kind);

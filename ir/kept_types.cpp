@@ -38,10 +38,7 @@ const Type* member_for(const taper::Value& container, const Type& type) {
   const TypeKind kind = container.kind() == Kind::List    ? TypeKind::List
                         : container.kind() == Kind::Tuple ? TypeKind::Tuple
                                                           : TypeKind::Dict;
-  const llvm::ArrayRef<Type> members = members_of(type);
-  return std::ranges::count(members, kind, &Type::kind) == 1
-             ? std::ranges::find(members, kind, &Type::kind)
-             : nullptr;
+  return member_of_kind(type, kind);
 }
 
 // Finds the values to mark. Marking one too many only costs a little time.

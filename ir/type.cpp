@@ -227,10 +227,20 @@ llvm::ArrayRef<Type> members_of(const Type& type) {
   return type.is(TypeKind::Union) ? type.elements() : llvm::ArrayRef(type);
 }
 
+const Type* member_of_kind(const Type& type, TypeKind kind) {
+  const llvm::ArrayRef<Type> members = members_of(type);
+  return std::ranges::count(members, kind, &Type::kind) == 1
+             ? std::ranges::find(members, kind, &Type::kind)
+             : nullptr;
+}
+
+bool is_optional(const Type& type) {
+  return type.is(TypeKind::Union) && !type.elements().empty() &&
+         type.elements().back().is(TypeKind::None);
+}
+
 Type without_none(const Type& type) {
-  const bool is_optional = type.is(TypeKind::Union) && !type.elements().empty() &&
-                           type.elements().back().is(TypeKind::None);
-  return is_optional ? Type::union_of(type.elements().drop_back()) : type;
+  return is_optional(type) ? Type::union_of(type.elements().drop_back()) : type;
 }
 
 Type without_facts(const Type& type) {
@@ -246,6 +256,15 @@ Type without_facts(const Type& type) {
     default:
       return type;
   }
+}
+
+NestedLists nested_lists_of(const Type& type) {
+  std::size_t rank = 0;
+  const Type* element = &type;
+  for (; element->is(TypeKind::List); element = &element->element()) {
+    ++rank;
+  }
+  return {rank, *element};
 }
 
 bool mentions(const Type& type, TypeKind kind) {

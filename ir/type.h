@@ -102,11 +102,24 @@ Type join(const Type& left, const Type& right);
 /// A union's members; any other type is its own only member.
 llvm::ArrayRef<Type> members_of(const Type& type);
 
+/// The only member that is of this kind, or null: `List[int]` in `Optional[List[int]]`.
+const Type* member_of_kind(const Type& type, TypeKind kind);
+
+/// Whether the type has None among other members.
+bool is_optional(const Type& type);
+
 /// `T` for `Optional[T]`; any other type unchanged.
 Type without_none(const Type& type);
 
 /// The type with nothing known about the tensors in it.
 Type without_facts(const Type& type);
+
+/// How many lists enclose `element`, which is no list: 2 and `int` for `List[List[int]]`.
+struct NestedLists {
+  std::size_t rank;
+  Type element;
+};
+NestedLists nested_lists_of(const Type& type);
 
 /// Whether the type is of this kind, or holds one that is at any depth.
 bool mentions(const Type& type, TypeKind kind);

@@ -1,8 +1,8 @@
 #include "ir/verifier.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
+#include <utility>
 
 #include "core/error.h"
 #include "core/stack.h"
@@ -163,23 +163,17 @@ class NodeRules {
   }
 
   void check_to_list() const {
-    // In the order of PyTorch's element codes.
-    constexpr std::array kinds = {TypeKind::Int, TypeKind::Float, TypeKind::Bool,
-                                  TypeKind::Complex};
     takes({TypeKind::Tensor, TypeKind::Int, TypeKind::Int});
     counts("output", node_.outputs(), 1);
 
-    const Type* element = &node_.output()->type;
-    std::int64_t rank = 0;
-    for (; element->is(TypeKind::List); ++rank) {
-      element = &element->element();
-    }
-    const auto* kind = std::ranges::find(kinds, element->kind());
-    const auto is_constant = [&](std::size_t input, std::int64_t expected) {
+    const auto [rank, element] = nested_lists_of(node_.output()->type);
+    const auto* kind = std::ranges::find(to_list_kinds, element.kind());
+    const auto is_constant = [&](std::size_t input, std::size_t expected) {
       const taper::Value* constant = constant_of(node_.input(input));
-      return constant != nullptr && constant->to_int() == expected;
+      return constant != nullptr && std::cmp_equal(constant->to_int(), expected);
     };
-    if (kind == kinds.end() || !is_constant(1, rank) || !is_constant(2, kind - kinds.begin())) {
+    if (kind == to_list_kinds.end() || !is_constant(1, rank) ||
+        !is_constant(2, kind - to_list_kinds.begin())) {
       reject(fmt::format("needs a constant rank and element code that describe {}",
                          print_type(node_.output()->type)));
     }

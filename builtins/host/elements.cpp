@@ -87,10 +87,7 @@ class Literal {
 
   static DType default_dtype(const ir::Type& type) {
     constexpr std::array dtypes = {DType::Bool, DType::Int64, DType::Float32, DType::Complex64};
-    if (type.is(ir::TypeKind::List)) {
-      return default_dtype(type.element());
-    }
-    const auto* kind = llvm::find(element_kinds, type.kind());
+    const auto* kind = llvm::find(element_kinds, ir::nested_lists_of(type).element.kind());
     return kind == element_kinds.end() ? DType::Float32 : dtypes[kind - element_kinds.begin()];
   }
 
@@ -232,13 +229,9 @@ Value only_element(const Value& tensor) {
 
 Value elements_as(const Value& tensor, const ir::Type& type) {
   const Tensor handle = tensor.to_tensor();
-  const ir::Type* item = &type;
-  std::size_t depth = 0;
-  for (; item->is(ir::TypeKind::List); item = &item->element()) {
-    ++depth;
-  }
+  const auto [rank, item] = ir::nested_lists_of(type);
   const ir::Type element = element_kinds[static_cast<int>(category_of(handle->dtype))];
-  const bool fits = depth == handle->rank() && ir::is_subtype(element, *item);
+  const bool fits = rank == handle->rank() && ir::is_subtype(element, item);
   if (!fits && !type.is(ir::TypeKind::Any)) {
     fail("tolist() is annotated as {}, but the tensor is {} with shape {}", annotation_of(type),
          name_of(handle->dtype), format_shape(handle->sizes));

@@ -63,10 +63,6 @@ constexpr auto renamed_methods = std::to_array<Member>({
 // `x.where(condition, y)` is `torch.where(condition, x, y)`.
 constexpr auto methods_with_self_second = std::to_array<std::string_view>({"where", "polygamma"});
 
-// The position of each is its code in `prim::tolist`.
-constexpr std::array listable_kinds = {ir::TypeKind::Int, ir::TypeKind::Float, ir::TypeKind::Bool,
-                                       ir::TypeKind::Complex};
-
 template <typename Table>
 const Member* find_member_row(const Table& table, const ir::Type& owner, std::string_view name) {
   const auto* row = std::ranges::find_if(
@@ -119,18 +115,14 @@ std::string operator_for(const Emitter& emitter, const ir::Type& owner, std::str
 
 ir::Value* emit_to_list(Emitter& emitter, ir::Value* tensor, const ir::Type& hint) {
   const ir::Type result = ir::without_none(hint);
-  std::int64_t rank = 0;
-  const ir::Type* element = &result;
-  for (; element->is(ir::TypeKind::List); element = &element->element()) {
-    ++rank;
-  }
-  const auto* kind = std::ranges::find(listable_kinds, element->kind());
-  if (kind == listable_kinds.end()) {
+  const auto [rank, element] = ir::nested_lists_of(result);
+  const auto* kind = std::ranges::find(ir::to_list_kinds, element.kind());
+  if (kind == ir::to_list_kinds.end()) {
     emitter.fail("tolist needs to be told its type, as in: rows: List[float] = x.tolist()");
   }
   return emitter.builder
       .insert({ir::NodeKind::ToList},
-              {tensor, emitter.constant(rank), emitter.constant(kind - listable_kinds.begin())},
+              {tensor, emitter.constant(rank), emitter.constant(kind - ir::to_list_kinds.begin())},
               {result})
       .output();
 }

@@ -131,10 +131,6 @@ class IndexWalk {
   ir::Value* earlier_slots_ = nullptr;  // Through the ellipsis.
 };
 
-const ir::Type& innermost_element(const ir::Type& type) {
-  return type.is(ir::TypeKind::List) ? innermost_element(type.element()) : type;
-}
-
 }  // namespace
 
 std::vector<ir::Value*> slice_operands(Emitter& emitter, std::vector<ir::Value*> leading,
@@ -159,7 +155,7 @@ ir::Value* as_tensor_index(Emitter& emitter, ir::Value* index) {
   if (index->type.is(ir::TypeKind::Tuple)) {
     index = make_list(emitter, unpack_tuple(emitter, index));
   }
-  const ir::TypeKind element = innermost_element(index->type).kind();
+  const ir::TypeKind element = ir::nested_lists_of(index->type).element.kind();
   if (index->type.is(ir::TypeKind::List) &&
       (element == ir::TypeKind::Int || element == ir::TypeKind::Bool)) {
     const DType dtype = element == ir::TypeKind::Int ? DType::Int64 : DType::Bool;

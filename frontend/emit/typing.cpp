@@ -83,11 +83,4 @@ Partition partition(const ir::Type& type, const TypePattern& pattern) {
   return result;
 }
 
-const ir::Type* member_of_kind(const ir::Type& type, ir::TypeKind kind) {
-  const llvm::ArrayRef<ir::Type> members = ir::members_of(type);
-  return std::ranges::count(members, kind, &ir::Type::kind) == 1
-             ? std::ranges::find(members, kind, &ir::Type::kind)
-             : nullptr;
-}
-
 }  // namespace taper::frontend

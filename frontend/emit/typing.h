@@ -31,16 +31,8 @@ struct Partition {
 /// The types that a value of `type` may have if it fits the pattern, and if it does not.
 Partition partition(const ir::Type& type, const TypePattern& pattern);
 
-/// The one member of `type` that is of this kind: `List[int]` in `Optional[List[int]]`.
-const ir::Type* member_of_kind(const ir::Type& type, ir::TypeKind kind);
-
 inline bool is_numeric(const ir::Type& type) {
   return ir::is_subtype(type, ir::TypeKind::Number);
-}
-
-/// Whether the type has None among other members.
-inline bool is_optional(const ir::Type& type) {
-  return type.is(ir::TypeKind::Union) && type.elements().back().is(ir::TypeKind::None);
 }
 
 }  // namespace taper::frontend
