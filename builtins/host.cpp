@@ -15,14 +15,6 @@
 namespace taper {
 namespace {
 
-/// An argument that the node looks into.
-const Value& inspected(const HostCall& call, std::size_t index) {
-  if (call[index].kind() == Value::Kind::Opaque) {
-    throw NotKnownYet{};
-  }
-  return call[index];
-}
-
 template <Value (*Make)(std::vector<Value>)>
 void construct_sequence(const HostCall& call) {
   std::vector<Value> items;
@@ -34,7 +26,7 @@ void construct_sequence(const HostCall& call) {
 }
 
 void unpack_sequence(const HostCall& call) {
-  const std::vector<Value>& items = items_of(inspected(call, 0));
+  const std::vector<Value>& items = items_of(require_known(call[0]));
   if (items.size() != call.results.size()) {
     fail("ValueError: expected {} values to unpack, but got {}", call.results.size(), items.size());
   }
@@ -44,8 +36,8 @@ void unpack_sequence(const HostCall& call) {
 }
 
 void index_tuple(const HostCall& call) {
-  const std::vector<Value>& items = items_of(inspected(call, 0));
-  call.result() = items[host::position_of(inspected(call, 1).to_int(), items.size(), "tuple")];
+  const std::vector<Value>& items = items_of(require_known(call[0]));
+  call.result() = items[host::position_of(require_known(call[1]).to_int(), items.size(), "tuple")];
 }
 
 void construct_dict(const HostCall& call) {
@@ -62,7 +54,7 @@ void create_object(const HostCall& call) {
 }
 
 void get_attribute(const HostCall& call) {
-  Object& object = object_of(inspected(call, 0));
+  Object& object = object_of(require_known(call[0]));
   const Value* value = object.find(call.node->attribute);
   if (value == nullptr) {
     fail("AttributeError: '{}' of this {} has not been set", call.node->attribute,
@@ -74,7 +66,7 @@ void get_attribute(const HostCall& call) {
 // No node says what type the attribute has, and it may be `Any`.
 void set_attribute(const HostCall& call) {
   ir::keep_type(call[1], call.node->input(1)->type);
-  object_of(inspected(call, 0)).set(call.node->attribute, call[1]);
+  object_of(require_known(call[0])).set(call.node->attribute, call[1]);
 }
 
 /// Some value of the type, so that IR which does read an uninitialized one is still safe.

@@ -8,6 +8,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include "core/tensor.h"
 #include "core/value.h"
 #include "ir/graph.h"
 
@@ -36,6 +37,14 @@ struct HostCall {
   const Value& operator[](std::size_t index) const { return registers[arguments[index]]; }
   Value& result(std::size_t index = 0) const { return registers[results[index]]; }
 };
+
+/// For a value that an operator looks into. Throws `NotKnownYet` on an opaque one.
+inline const Value& require_known(const Value& value) {
+  if (value.kind() == Value::Kind::Opaque) {
+    throw NotKnownYet{};
+  }
+  return value;
+}
 
 /// What a host operator does besides the writes that its schema declares. Any may throw.
 enum class HostKind : std::uint8_t {

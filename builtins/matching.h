@@ -27,10 +27,9 @@ struct Match {
   llvm::SmallVector<ir::Type, 1> results{};
 };
 
-/// Picks the first candidate that takes the arguments as they are, or failing that the first that
-/// takes them once converted. Adds the winner's defaults and conversions at the builder, and
-/// nothing else. Throws a compile error at the builder's location that says why each candidate
-/// failed. `callee` is the name that the user wrote.
+/// Picks the first of the candidates that the arguments `Fit` best. Adds the winner's defaults and
+/// conversions at the builder, and nothing else. Throws a compile error at the builder's location
+/// that says why each candidate failed. `callee` is the name that the user wrote.
 Match match_call(ir::Builder& builder, const OperatorRegistry& operators, std::string_view callee,
                  llvm::ArrayRef<const ir::Schema*> candidates,
                  llvm::ArrayRef<CallArgument> arguments);

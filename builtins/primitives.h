@@ -74,9 +74,6 @@ enum class Opcode : std::uint8_t {
   Copy,
 };
 
-inline bool is_elementwise(Opcode opcode) {
-  return opcode <= Opcode::Convert;
-}
 inline bool is_comparison(Opcode opcode) {
   return opcode >= Opcode::Eq && opcode <= Opcode::Le;
 }

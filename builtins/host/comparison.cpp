@@ -27,9 +27,8 @@ long double exactly(const Value& number) {
 }
 
 void check_comparable(const Value& left, const Value& right, int depth) {
-  if (left.kind() == Kind::Opaque || right.kind() == Kind::Opaque) {
-    throw NotKnownYet{};
-  }
+  require_known(left);
+  require_known(right);
   if (depth > max_comparison_depth) {
     fail("RecursionError: the values are nested too deeply to compare");
   }
@@ -49,10 +48,6 @@ bool is_same_value(const Value& left, const Value& right) {
 
 bool is_other_value(const Value& left, const Value& right) {
   return !is_same_value(left, right);
-}
-
-Value as_number_if_tensor(const Value& value) {
-  return value.kind() == Kind::Tensor ? only_element(value) : value;
 }
 
 bool are_equal_at(const Value& left, const Value& right, int depth) {
@@ -163,14 +158,13 @@ constexpr auto compare_values = thunk<holds_for_values<Relation>>;
   {name ".bool(bool a, bool b) -> bool", thunk<holds<Relation, Int>>},                            \
   {name ".Scalar_Scalar(Scalar a, Scalar b) -> bool", compare_values<Relation>},                  \
   {name ".str(str a, str b) -> bool", compare_values<Relation>},                                  \
-  {name ".tuple(AnyTupleType a, AnyTupleType b) -> bool", compare_values<Relation>,               \
-   reads},                                                                              \
+  {name ".tuple(AnyTupleType a, AnyTupleType b) -> bool", compare_values<Relation>, reads},       \
   {name ".list(t[] a, t[] b) -> bool", compare_values<Relation>, reads}
 
 #define EQUALITY(name, Relation)                                                                  \
   RELATION(name, Relation),                                                                       \
   {name ".device(Device a, Device b) -> bool", compare_values<Relation>},                         \
-  {name ".dict(Dict(k, t) a, Dict(k, t) b) -> bool", compare_values<Relation>, reads},  \
+  {name ".dict(Dict(k, t) a, Dict(k, t) b) -> bool", compare_values<Relation>, reads},            \
   {name ".optional_Scalar(Scalar? a, Scalar? b) -> bool", compare_values<Relation>},              \
   {name ".optional(t? a, t? b) -> bool", compare_values<Relation>, reads}
 
@@ -180,7 +174,7 @@ constexpr auto compare_values = thunk<holds_for_values<Relation>>;
   {name ".bool(bool a, bool b) -> bool", thunk<best_value<Beats>>},                               \
   {name ".Scalar_Scalar(Scalar a, Scalar b) -> Scalar", thunk<best_value<Beats>>},                \
   {name ".str(str a, str b) -> str", thunk<best_value<Beats>>},                                   \
-  {name ".list(t[](a) l, t[](a) r) -> t[](a)", thunk<best_value<Beats>>, reads},        \
+  {name ".list(t[](a) l, t[](a) r) -> t[](a)", thunk<best_value<Beats>>, reads},                  \
   {name ".self_int(int[] self) -> int", thunk<best_item<Beats>>},                                 \
   {name ".self_float(float[] self) -> float", thunk<best_item<Beats>>},                           \
   {name ".self_any(t[] self) -> t(*)", thunk<best_item<Beats>>, reads}

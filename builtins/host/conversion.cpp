@@ -86,10 +86,8 @@ To widened(From value) {
 }
 
 Complex complex_from_parts(const Value& real, const Value& imaginary) {
-  const auto part = [](const Value& value) {
-    return real_from_number(value.kind() == Value::Kind::Tensor ? only_element(value) : value);
-  };
-  return {part(real), part(imaginary)};
+  return {real_from_number(as_number_if_tensor(real)),
+          real_from_number(as_number_if_tensor(imaginary))};
 }
 
 double real_part(Complex number) {

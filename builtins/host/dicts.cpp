@@ -119,9 +119,7 @@ Value copy_of_dict(const Dict& dict) {
 Value dict_from_pairs(const Items& pairs) {
   Value dict = empty_dict();
   for (const Value& pair : pairs) {
-    if (pair.kind() == Value::Kind::Opaque) {
-      throw NotKnownYet{};
-    }
+    require_known(pair);
     set_entry(dict_of(dict), items_of(pair)[0], items_of(pair)[1]);
   }
   return dict;

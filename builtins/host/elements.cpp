@@ -108,14 +108,11 @@ class Literal {
   }
 
   void add_number(const Value& item) {
-    const bool is_tensor = item.kind() == Value::Kind::Tensor;
-    if (item.kind() == Value::Kind::Opaque) {
-      throw NotKnownYet{};
-    }
+    const bool is_tensor = require_known(item).kind() == Value::Kind::Tensor;
     if (!is_tensor && !is_number(item)) {
       fail("TypeError: expected a number in the tensor's data, but got a {}", name_of(item.kind()));
     }
-    numbers_.push_back(is_tensor ? only_element(item) : item);
+    numbers_.push_back(as_number_if_tensor(item));
     const DType own = is_tensor ? tensor_of(item).dtype : default_dtype(ir::type_of(item));
     dtype_ = promote_types(dtype_.value_or(own), own);
   }
@@ -225,6 +222,10 @@ Value only_element(const Value& tensor) {
          format_shape(handle->sizes));
   }
   return load_element(handle->dtype, host_data(handle.to(Device::CPU)));
+}
+
+Value as_number_if_tensor(const Value& value) {
+  return value.kind() == Value::Kind::Tensor ? only_element(value) : value;
 }
 
 Value elements_as(const Value& tensor, const ir::Type& type) {

@@ -100,10 +100,7 @@ std::string format_percent_field(const Value& value, FormatSpec spec) {
   if (!is_type_in("diuoxXeEfFgG")) {
     fail("ValueError: {} is not a '%' conversion", quote({&spec.type, 1}));
   }
-  if (value.kind() == Value::Kind::Opaque) {
-    throw NotKnownYet{};
-  }
-  const Value number = value.kind() == Value::Kind::Tensor ? only_element(value) : value;
+  const Value number = as_number_if_tensor(require_known(value));
   if (!is_number(number)) {
     fail("TypeError: %{} takes a number, not a {}", spec.type, name_of(number.kind()));
   }

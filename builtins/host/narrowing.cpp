@@ -63,18 +63,14 @@ void cast_by_contents(const HostCall& call) {
 
 // Only a copy of a `List[int]` can be a `List[Optional[int]]`, since that may be given a None.
 void cast_by_copying(const HostCall& call) {
-  if (call[0].kind() == Value::Kind::Opaque) {
-    throw NotKnownYet{};
-  }
+  require_known(call[0]);
   call.result() = Value::list(items_of(call[0]));
 }
 
 }  // namespace
 
 void test_instance(const HostCall& call) {
-  if (call[0].kind() == Value::Kind::Opaque) {
-    throw NotKnownYet{};
-  }
+  require_known(call[0]);
   const ir::Type& known = call.node->input(0)->type;
   const auto is_instance = [&](const ir::Type& type) {
     if (ir::has_items(type) && (ir::is_open(known) || !is_subtype(type, known))) {
@@ -113,9 +109,7 @@ bool may_fill_view(const ir::Node& node) {
 }
 
 void fill_unless_view(const HostCall& call) {
-  if (call[0].kind() == Value::Kind::Opaque) {
-    throw NotKnownYet{};
-  }
+  require_known(call[0]);
   if (ir::has_kept_type(call[0], call.node->input(0)->type) == false) {
     fail(
         "TypeError: this {} holds a narrower type than Any; test for that, as in List[int], "
