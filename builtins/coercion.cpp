@@ -145,6 +145,10 @@ bool is_display(const ir::Value& value) {
   return !value.type.is(TypeKind::Tuple) && operand_of(value, 0).display != nullptr;
 }
 
+bool is_empty_display(const ir::Value& value) {
+  return is_display(value) && value.node()->inputs().empty();
+}
+
 Fit fit_of(const ir::Value& value, const Type& type) {
   return operand_fit(operand_of(value, 0), type);
 }

@@ -20,6 +20,9 @@ enum class Fit : std::uint8_t {
 /// still open.
 bool is_display(const ir::Value& value);
 
+/// `[]` or `{}`, as such a display.
+bool is_empty_display(const ir::Value& value);
+
 Fit fit_of(const ir::Value& value, const ir::Type& type);
 
 /// The value as a `type`, which it must fit.

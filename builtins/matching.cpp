@@ -148,7 +148,7 @@ class Attempt {
           continue;
         }
         const ir::Value& value = *binding.arguments.front().value;
-        if (takes_empty == (is_display(value) && value.node()->inputs().empty())) {
+        if (takes_empty == is_empty_display(value)) {
           variables_.bind(parameter.type, value.type);
         }
       }

@@ -148,10 +148,7 @@ ir::Value* emit_named_operator(Emitter& emitter, std::string_view name, const Ar
     if (result == nullptr) {
       lacking = describe_call(name, arguments);
     } else {
-      const Operator& op =
-          operator_of(*llvm::find_if(llvm::reverse(emitter.builder.block()), [](const auto& node) {
-            return node.kind == ir::NodeKind::Operator;
-          }));
+      const Operator& op = operator_of(emitter.last_operator());
       if (environment.implements(op)) {
         return result;
       }

@@ -4,7 +4,7 @@
 
 #include <llvm/ADT/SetVector.h>
 
-#include "frontend/emit/displays.h"
+#include "builtins/coercion.h"
 #include "frontend/emit/typing.h"
 
 namespace taper::frontend {

@@ -195,7 +195,6 @@ ir::Value* emit_truth(Emitter& emitter, ir::Value* value) {
     case ir::TypeKind::None:
     case ir::TypeKind::Tuple:
       return emitter.constant(!type.elements().empty());
-
     case ir::TypeKind::List:
     case ir::TypeKind::Dict:
     case ir::TypeKind::String:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "builtins/coercion.h"
 #include "frontend/emit/assignments.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/expressions.h"
@@ -151,12 +152,6 @@ ir::Value* concatenate(Emitter& emitter, const std::vector<Run>& runs) {
 }
 
 }  // namespace
-
-bool is_empty_display(const ir::Value& value) {
-  const ir::Node* node = value.node();
-  return node != nullptr && node->inputs().empty() && value.name.empty() && value.uses().empty() &&
-         (node->kind == ir::NodeKind::ListConstruct || node->kind == ir::NodeKind::DictConstruct);
-}
 
 ir::Value* make_list(Emitter& emitter, std::vector<ir::Value*> items, const ir::Type& hint) {
   const ir::Type element =

@@ -25,7 +25,4 @@ ir::Value* collect(Emitter& emitter, const Iterable& iterable, const ir::Type& h
 std::vector<ir::Value*> unpack_tuple(Emitter& emitter, ir::Value* tuple);
 ir::Value* tuple_item(Emitter& emitter, ir::Value* tuple, std::size_t index);
 
-/// `[]` or `{}`, which nothing refers to yet, so that its type may still be changed.
-bool is_empty_display(const ir::Value& value);
-
 }  // namespace taper::frontend

@@ -30,11 +30,8 @@ void read_table_in_place(const Emitter& emitter, ir::Node& node) {
   }
 }
 
-// Checks the operator that matching has just added, which is the last in the block.
 void check_last_operator(Emitter& emitter) {
-  ir::Node& node = *llvm::find_if(llvm::reverse(emitter.builder.block()), [](const auto& next) {
-    return next.kind == ir::NodeKind::Operator;
-  });
+  ir::Node& node = emitter.last_operator();
   const Operator& op = operator_of(node);
   for (const auto [parameter, input] : llvm::zip(op.parameters, node.inputs())) {
     if (parameter.is_written() && emitter.module_constants.contains(input)) {
@@ -75,6 +72,11 @@ ir::Value* Emitter::try_apply(std::string_view name, llvm::ArrayRef<ir::Value*> 
     check_last_operator(*this);
   }
   return value;
+}
+
+ir::Node& Emitter::last_operator() const {
+  return *llvm::find_if(llvm::reverse(builder.block()),
+                        [](const ir::Node& node) { return node.kind == ir::NodeKind::Operator; });
 }
 
 ir::Value* Emitter::try_convert(ir::Value* value, const ir::Type& type) {

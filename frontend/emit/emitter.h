@@ -70,6 +70,8 @@ struct Emitter {
   ir::Value* apply(std::string_view name, llvm::ArrayRef<ir::Value*> operands);
   /// Null if no overload fits.
   ir::Value* try_apply(std::string_view name, llvm::ArrayRef<ir::Value*> operands);
+  /// The node of the operator that has just been called.
+  ir::Node& last_operator() const;
 
   /// As an argument is converted. Null if that cannot be done.
   ir::Value* try_convert(ir::Value* value, const ir::Type& type);

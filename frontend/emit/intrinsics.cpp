@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "builtins/coercion.h"
 #include "frontend/emit/calls.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/displays.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "builtins/coercion.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/objects.h"

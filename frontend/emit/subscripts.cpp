@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "builtins/host/sequence.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/names.h"
@@ -69,26 +70,21 @@ ir::Value* slice_tuple(Emitter& emitter, ir::Value* tuple, const SliceParts& sli
     return get_item(emitter, {make_list(emitter, items), {slice}});
   }
 
-  const auto size = static_cast<std::int64_t>(items.size());
-  const auto read = [](const ir::Value* part, std::int64_t fallback) {
-    return part == nullptr || part->type.is(ir::TypeKind::None) ? fallback
-                                                                : ir::constant_of(part)->to_int();
+  const auto read = [](const ir::Value* part) {
+    return part == nullptr || part->type.is(ir::TypeKind::None)
+               ? std::nullopt
+               : std::optional(ir::constant_of(part)->to_int());
   };
-  const std::int64_t step = std::clamp(read(slice.step, 1), -size - 1, size + 1);
+  const std::int64_t step = read(slice.step).value_or(1);
   if (step == 0) {
     emitter.fail("a slice's step cannot be zero");
   }
-  const auto bound = [&](const ir::Value* part, bool is_low) {
-    const std::int64_t place = read(part, is_low ? -size - 1 : size);
-    return std::clamp(place < 0 ? place + size : place, step < 0 ? std::int64_t{-1} : 0,
-                      step < 0 ? size - 1 : size);
-  };
 
-  std::vector<ir::Value*> kept;
-  const std::int64_t stop = bound(slice.stop, step < 0);
-  for (auto next = bound(slice.start, step > 0); step > 0 ? next < stop : next > stop;
-       next += step) {
-    kept.push_back(items[next]);
+  const host::Slice picked =
+      host::slice_of(items.size(), read(slice.start), read(slice.stop), step);
+  std::vector<ir::Value*> kept(picked.count);
+  for (std::size_t index = 0; index < picked.count; ++index) {
+    kept[index] = items[picked[index]];
   }
   return emitter.builder.tuple(kept);
 }

@@ -6,6 +6,7 @@
 #include "frontend/limits.h"
 #include "frontend/syntax/ast.h"
 #include "frontend/syntax/lexer.h"
+#include "frontend/syntax/literals.h"
 
 namespace taper::frontend {
 
@@ -71,7 +72,7 @@ class ExpressionParser {
 
   const Expression* strings();
   const Expression* plain_string();
-  const Expression* text(Span span, bool is_raw, bool doubles_braces);
+  const Expression* text(Span span, TextStyle style);
   void format_pieces(List& pieces, bool is_raw);
   void format_field(List& pieces, bool is_raw);
 

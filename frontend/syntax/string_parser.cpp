@@ -1,4 +1,5 @@
 // The grammar of strings and f-strings.
+
 #include <algorithm>
 
 #include <llvm/ADT/StringRef.h>
@@ -48,18 +49,19 @@ const Expression* ExpressionParser::plain_string() {
   const llvm::StringRef quoted = token.drop_front(prefix.size());
   const std::uint32_t quotes = quoted.starts_with("'''") || quoted.starts_with("\"\"\"") ? 3 : 1;
   const auto opening = static_cast<std::uint32_t>(prefix.size() + quotes);
-  return text({span.begin + opening, span.end - quotes}, prefix.contains_insensitive('r'), false);
+  return text({span.begin + opening, span.end - quotes},
+              {.is_raw = prefix.contains_insensitive('r')});
 }
 
-const Expression* ExpressionParser::text(Span span, bool is_raw, bool doubles_braces) {
-  std::optional<std::string> value = read_text(tree_.locate(span), {is_raw, doubles_braces});
+const Expression* ExpressionParser::text(Span span, TextStyle style) {
+  std::optional<std::string> value = read_text(tree_.locate(span), style);
   return value ? literal(std::move(*value), span) : unsupported("the escape '\\N'", span.begin);
 }
 
 void ExpressionParser::format_pieces(List& pieces, bool is_raw) {
   while (true) {
     if (const Span span = expect(TokenKind::FormatText).span; !span.empty()) {
-      pieces.push_back(text(span, is_raw, true));
+      pieces.push_back(text(span, {.is_raw = is_raw, .doubles_braces = true}));
     }
     if (!at(TokenKind::OpenBrace)) {
       return;
@@ -73,7 +75,7 @@ void ExpressionParser::format_field(List& pieces, bool is_raw) {
   const Expression* value = items();
   const bool shows_itself = accept(TokenKind::Assign);
   if (shows_itself) {
-    pieces.push_back(text({brace.end, peek().span.begin}, true, false));
+    pieces.push_back(text({brace.end, peek().span.begin}, {.is_raw = true}));
   }
 
   std::string_view conversion = accept(TokenKind::Bang) ? expect_name() : "";
