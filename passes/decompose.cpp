@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <string>
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 
+#include "core/stack.h"
 #include "passes/editing.h"
 #include "passes/effects.h"
 #include "passes/folder.h"
@@ -55,13 +57,43 @@ const ir::Node* sole_operator(ir::Node& first, const ir::Node& end) {
   return found;
 }
 
+// What is left of the limit on inlining. A call is admitted only if all that it leads to fits, so
+// that one far past the limit costs nothing, and not the decomposition of as much as does fit.
+class InliningAllowance {
+ public:
+  bool admit(const ir::Function& callee) {
+    if (inlined_size(callee) > left_) {
+      return false;
+    }
+    left_ -= count_nodes(callee.graph().body());
+    return true;
+  }
+
+ private:
+  // Saturates just past the limit.
+  std::size_t inlined_size(const ir::Function& function) {
+    check_stack();
+    if (const auto [known, is_new] = sizes_.try_emplace(&function, 0); !is_new) {
+      return known->second;
+    }
+    std::size_t size = 0;
+    ir::walk(function.graph().body(), [&](const ir::Node& node) {
+      size += 1 + (node.kind == ir::NodeKind::Call ? inlined_size(*node.callee) : 0);
+    });
+    return sizes_[&function] = std::min(size, max_inlined_nodes + 1);
+  }
+
+  std::size_t left_ = max_inlined_nodes;
+  llvm::DenseMap<const ir::Function*, std::size_t> sizes_;
+};
+
 class Decomposer {
  public:
   explicit Decomposer(const Options& options) : options_(options) {}
 
   std::size_t operator()(ir::Node& node, const Knowledge& knowledge) {
     const bool is_call = node.kind == ir::NodeKind::Call;
-    if (is_too_deep(node) || (!is_call && !should_expand(node, knowledge))) {
+    if (is_too_deep(node) || !(is_call ? should_inline(node) : should_expand(node, knowledge))) {
       return 0;
     }
     const ir::Function* function =
@@ -85,6 +117,10 @@ class Decomposer {
     return nesting_of(node).depth == 0 || forwarded_.contains(&node);
   }
 
+  bool should_inline(const ir::Node& call) {
+    return nesting_of(call).depth > 0 || (options_.inlines_calls && allowance_.admit(*call.callee));
+  }
+
   // Without layouts nothing folds, and the operators that call each other on some path or other
   // are most of the library. So then only those that the user wrote or named are expanded.
   bool should_expand(const ir::Node& node, const Knowledge& knowledge) const {
@@ -100,6 +136,7 @@ class Decomposer {
   }
 
   const Options& options_;
+  InliningAllowance allowance_;
   llvm::DenseSet<const ir::Node*> forwarded_;
 };
 

@@ -7,6 +7,10 @@
 
 namespace taper::passes {
 
+/// The most nodes that inlining may add to a graph. Functions that each call the next one twice
+/// would otherwise grow without bound. The calls that are left over still run.
+inline constexpr std::size_t max_inlined_nodes = 100'000;
+
 /// Remembers the place just before a node, so as to find what is inserted there afterwards.
 class Bookmark {
  public:

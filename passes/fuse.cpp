@@ -20,6 +20,14 @@ namespace {
 using ir::NodeKind;
 using ir::TypeKind;
 
+// The interpreter runs a call on numbers many times faster than the planner can trace it.
+bool starts_run(const ir::Node& node) {
+  const auto has_tensors = [](const ir::Value* value) { return holds_tensors(value->type); };
+  return is_tensor_operator(node) ||
+         (node.kind == NodeKind::Call &&
+          (llvm::any_of(node.inputs(), has_tensors) || llvm::any_of(node.outputs(), has_tensors)));
+}
+
 // A plan may stop at these, to read a mask or a count. Each stop starts a region that holds the
 // rest of the group, so a group with many would cost the square of its length.
 constexpr auto plan_stoppers = std::to_array<std::string_view>(
@@ -174,7 +182,7 @@ void fuse_block(ir::Block& block, const ValueSet& written_lists) {
   check_stack();
   for (ir::Node* node = &first_node(block); node != &block.return_node();
        node = &next_node(*node)) {
-    if (is_planned(*node)) {
+    if (starts_run(*node)) {
       const Run run(*node, written_lists);
       node = run.nodes().size() > 1 ? &wrap(run.nodes()) : node;
     } else {

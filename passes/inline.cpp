@@ -9,10 +9,6 @@
 namespace taper::passes {
 namespace {
 
-// Functions that each call the next one twice would otherwise grow without bound. The calls that
-// are left over still run.
-constexpr std::size_t max_growth = 100'000;
-
 void find_calls(ir::Node& first, const ir::Node& end, std::vector<ir::Node*>& calls) {
   for (ir::Node* node = &first; node != &end; node = &next_node(*node)) {
     if (node->kind == ir::NodeKind::Call) {
@@ -31,7 +27,7 @@ void inline_calls(ir::Graph& graph, const Options& /*options*/) {
   find_calls(first_node(graph.body()), graph.body().return_node(), calls);
 
   std::size_t growth = 0;
-  for (std::size_t index = 0; index < calls.size() && growth < max_growth; ++index) {
+  for (std::size_t index = 0; index < calls.size() && growth < max_inlined_nodes; ++index) {
     ir::Node& call = *calls[index];
     if (is_too_deep(call)) {
       continue;

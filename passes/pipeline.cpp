@@ -117,9 +117,13 @@ void optimize(ir::Graph& graph, const Options& options) {
 }
 
 void optimize_and_decompose(ir::Graph& graph, const Options& options) {
+  // A call that the inliner has left is past its limit.
+  Options after_inlining = options;
+  after_inlining.inlines_calls = llvm::is_contained(options.disabled_passes, "inline");
+
   run_passes(graph, options, {inline_calls});
   simplify(graph, options);
-  run_passes(graph, options, {decompose, eliminate_dead_code});
+  run_passes(graph, after_inlining, {decompose, eliminate_dead_code});
   simplify(graph, options);
   run_passes(graph, options, {fuse});
 }

@@ -28,6 +28,9 @@ struct Options {
   std::vector<std::string> decompose_only{};
   std::vector<std::string> keep{};
 
+  /// Whether `decompose` also inlines the user's calls. It always does those in decompositions.
+  bool inlines_calls = true;
+
   /// Whether constant propagation works out the layouts of tensor operators' results.
   bool infers_layouts = true;
 
