@@ -30,7 +30,7 @@ class ConstantEvaluator {
       } else if (node.kind == ir::NodeKind::If) {
         store(node.outputs(), run(node.block(load(node.inputs()).front().to_bool() ? 0 : 1)));
       } else if (node.kind == ir::NodeKind::Loop) {
-        run_comprehension(node);
+        run_loop(node);
       } else {
         run_operator(node);
       }
@@ -53,13 +53,17 @@ class ConstantEvaluator {
     }
   }
 
-  // The only loop in an expression, which carries nothing and never stops early.
-  void run_comprehension(const ir::Node& loop) {
+  // A comprehension, or a builtin such as `sum` that is written as a loop.
+  void run_loop(const ir::Node& loop) {
     const std::int64_t limit = registers_[loop.input(0)->id()].to_int();
-    for (std::int64_t index = 0; index < limit; ++index) {
-      store(loop.block().inputs(), Value(index));
-      run(loop.block());
+    // The condition, which the index replaces on each trip, and then the carried values.
+    std::vector<Value> state = load(loop.inputs().drop_front());
+    for (std::int64_t index = 0; index < limit && state.front().to_bool(); ++index) {
+      state.front() = index;
+      store(loop.block().inputs(), state);
+      state = run(loop.block());
     }
+    store(loop.outputs(), llvm::ArrayRef(state).drop_front());
   }
 
   void run_operator(const ir::Node& node) {

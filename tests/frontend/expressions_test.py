@@ -8,11 +8,17 @@ from taper.testing import assert_equal, raises
 LIMIT = 2
 LIMIT = LIMIT * 4
 SQUARES = [n * n for n in range(LIMIT) if n % 2 == 1]
+TOTAL = sum(SQUARES, 100)
+JOINED = sum([[1], [2, 3]], [0])
 Row = List[Optional[int]]
 
 
 def test_module_constants_are_evaluated_in_order():
     assert (LIMIT, SQUARES) == (8, [1, 9, 25, 49])
+
+
+def test_a_module_constant_may_be_a_sum_with_a_start():
+    assert (TOTAL, JOINED) == (184, [0, 1, 2, 3])
 
 
 def test_a_function_is_the_same_under_any_name():
