@@ -16,20 +16,25 @@ namespace {
 
 using ir::NodeKind;
 
-bool is_new_list(const ir::Value* value) {
-  return value->node() != nullptr && value->node()->kind == NodeKind::ListConstruct;
+bool is_new_container(const ir::Value* value) {
+  const ir::Node* node = value->node();
+  return node != nullptr &&
+         (node->kind == NodeKind::ListConstruct || node->kind == NodeKind::CreateObject);
 }
 
-// Such a write matters only if the list does. Any other name for the list starts with a use of it.
-bool writes_new_list(const ir::Node& node, std::size_t index) {
+// Such a write matters only if the list or the object does. Any other name for that starts with a
+// use of it.
+bool writes_new_container(const ir::Node& node, std::size_t index) {
   const ir::Parameter* parameter = parameter_of(node, index);
-  return parameter != nullptr && parameter->alias.is_written && operator_of(node).host &&
-         is_new_list(node.input(index));
+  const bool is_host_write = parameter != nullptr
+                                 ? parameter->alias.is_written && operator_of(node).host
+                                 : node.kind == NodeKind::SetAttr && index == 0;
+  return is_host_write && is_new_container(node.input(index));
 }
 
 bool is_always_needed(const ir::Node& node) {
   return has_effect(node) || llvm::any_of(llvm::seq(node.inputs().size()), [&](std::size_t index) {
-           return writes_input(node, index) && !writes_new_list(node, index);
+           return writes_input(node, index) && !writes_new_container(node, index);
          });
 }
 
@@ -98,7 +103,7 @@ class Liveness {
                         {node->input(position + 2), node->block().output(position + 1),
                          node->output(position)});
       }
-    } else if (is_new_list(value)) {
+    } else if (is_new_container(value)) {
       mark_writers(value);
     } else {
       for (const ir::Block* block : node->blocks()) {
@@ -107,9 +112,9 @@ class Liveness {
     }
   }
 
-  void mark_writers(const ir::Value* list) {
-    for (const ir::Use& use : list->uses()) {
-      if (writes_new_list(*use.user, use.index)) {
+  void mark_writers(const ir::Value* container) {
+    for (const ir::Use& use : container->uses()) {
+      if (writes_new_container(*use.user, use.index)) {
         mark(*use.user);
       }
     }

@@ -1,6 +1,7 @@
 #include "frontend/emit/calls.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
@@ -140,7 +141,10 @@ Match match_signatures(Emitter& emitter, llvm::ArrayRef<const ir::Schema*> signa
   for (ir::Value*& input : match.inputs) {
     const Value* constant = ir::constant_of(input);
     if (constant != nullptr && constant->kind() >= Value::Kind::Tensor) {
-      input = emit_constant(emitter, *constant, input->type);
+      ir::Value* original = std::exchange(input, emit_constant(emitter, *constant, input->type));
+      if (ir::mentions(ir::type_of(*constant), ir::TypeKind::Class)) {
+        original->node()->erase();  // IR text has no literal for it.
+      }
     }
   }
   return match;

@@ -5,6 +5,7 @@
 
 #include "core/dict.h"
 #include "core/stack.h"
+#include "frontend/emit/objects.h"
 
 namespace taper::frontend {
 namespace {
@@ -21,6 +22,16 @@ bool is_long_table(const TypedValue& constant) {
   return length >= min_length && std::ranges::all_of(constant.type.elements(), is_plain);
 }
 
+ir::Value* emit_constant_object(Emitter& emitter, const Object& source, const ir::Type& type) {
+  const Class& definition = *emitter.scope.class_of(type);
+  ir::Value* object = emitter.builder.insert({ir::NodeKind::CreateObject}, {}, {type}).output();
+  for (const auto& [name, value] : source.attributes) {
+    store_field(emitter, object, name,
+                emit_constant(emitter, value, definition.find_field(name)->type));
+  }
+  return object;
+}
+
 }  // namespace
 
 ir::Value* emit_constant(Emitter& emitter, const Value& value, const ir::Type& type) {
@@ -31,6 +42,9 @@ ir::Value* emit_constant(Emitter& emitter, const Value& value, const ir::Type& t
         type.elements(), [&](const ir::Type& candidate) { return ir::has_type(value, candidate); });
     return emit_constant(emitter, value,
                          member != type.elements().end() ? *member : ir::type_of(value));
+  }
+  if (type.is(ir::TypeKind::Class)) {
+    return emit_constant_object(emitter, object_of(value), type);
   }
 
   std::vector<ir::Value*> parts;

@@ -5,7 +5,7 @@
 
 namespace taper::frontend {
 
-/// Lists, dicts and tensors in it are built anew each time, so they may be written to.
+/// Lists, dicts, objects and tensors in it are built anew each time, so they may be written to.
 ir::Value* emit_constant(Emitter& emitter, const Value& value, const ir::Type& type);
 ir::Value* emit_module_constant(Emitter& emitter, const TypedValue& constant);
 

@@ -34,8 +34,8 @@ void check_last_operator(Emitter& emitter) {
   ir::Node& node = emitter.last_operator();
   const Operator& op = operator_of(node);
   for (const auto [parameter, input] : llvm::zip(op.parameters, node.inputs())) {
-    if (parameter.is_written() && emitter.module_constants.contains(input)) {
-      emitter.fail("a module-level constant cannot be changed; change a copy of it");
+    if (parameter.is_written()) {
+      emitter.check_writable(input);
     }
   }
   read_table_in_place(emitter, node);
@@ -101,6 +101,12 @@ ir::Value* Emitter::read(const Variable& variable) {
   refined->name = value->name;
   inherit_dtype_mark(value, refined);
   return refined;
+}
+
+void Emitter::check_writable(const ir::Value* value) const {
+  if (module_constants.contains(value)) {
+    fail("a module-level constant cannot be changed; change a copy of it");
+  }
 }
 
 void Emitter::inherit_dtype_mark(const ir::Value* source, const ir::Value* copy) {

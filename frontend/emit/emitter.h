@@ -45,7 +45,7 @@ struct Emitter {
   /// For each loop, the types that its variables have been found to need. Empty for one that has no
   /// single type.
   std::unordered_map<const Statement*, llvm::StringMap<std::optional<ir::Type>>> loop_types{};
-  /// Copies of the file's lists and dicts, to which a write would be lost.
+  /// Copies of the file's lists, dicts and objects, to which a write would be lost.
   llvm::DenseSet<const ir::Value*> module_constants{};
   /// The ints that were written as dtypes. Only that tells `x.view(torch.int32)` from `x.view(3)`.
   llvm::DenseSet<const ir::Value*> dtypes{};
@@ -80,6 +80,9 @@ struct Emitter {
 
   /// The variable's value, with the type that it is known to have here.
   ir::Value* read(const Variable& variable);
+
+  /// Throws if the value is one of `module_constants`.
+  void check_writable(const ir::Value* value) const;
 
   /// Adds `copy` to `dtypes` if `source` is there.
   void inherit_dtype_mark(const ir::Value* source, const ir::Value* copy);

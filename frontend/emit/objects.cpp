@@ -21,11 +21,6 @@ llvm::SmallVector<ir::Value*> match_fields(Emitter& emitter, const Class& defini
   return match_signatures(emitter, {&signature}, arguments).inputs;
 }
 
-void store_field(Emitter& emitter, ir::Value* object, std::string_view name, ir::Value* value) {
-  emitter.builder.insert({.kind = ir::NodeKind::SetAttr, .attribute = std::string(name)},
-                         {object, value}, {});
-}
-
 ir::Value* construct_object(Emitter& emitter, const Class& definition, Expressions written) {
   ir::Value* object =
       emitter.builder.insert({ir::NodeKind::CreateObject}, {}, {definition.type}).output();
@@ -41,6 +36,32 @@ ir::Value* construct_object(Emitter& emitter, const Class& definition, Expressio
     emitter.fail("{} has no __init__, so it takes no arguments", definition.name);
   }
   return object;
+}
+
+// What the field was given, if nothing else has been done with the new object. Otherwise null.
+ir::Value* initial_value(const ir::Value& object, const ir::Parameter& field) {
+  ir::Value* initial = nullptr;
+  for (const ir::Use& use : object.uses()) {
+    if (use.user->kind != ir::NodeKind::SetAttr || use.index != 0) {
+      return nullptr;
+    }
+    initial = use.user->attribute == field.name ? use.user->input(1) : initial;
+  }
+  return initial != nullptr && initial->type == field.type ? initial : nullptr;
+}
+
+// `CONFIG.size` does not go through the constant's copy, which is then dead code.
+ir::Value* load_field(Emitter& emitter, ir::Value* object, const ir::Parameter& field) {
+  const bool is_constant = emitter.module_constants.contains(object);
+  ir::Value* value = is_constant && object->name.empty() ? initial_value(*object, field) : nullptr;
+  if (value == nullptr) {
+    const ir::Operation read{.kind = ir::NodeKind::GetAttr, .attribute = field.name};
+    value = emitter.builder.insert(read, {object}, {field.type}).output();
+  }
+  if (is_constant) {
+    emitter.module_constants.insert(value);
+  }
+  return value;
 }
 
 // `Color(1)`.
@@ -111,9 +132,7 @@ std::optional<Meaning> object_attribute(Emitter& emitter, ir::Value* object,
 
   if (const ir::Parameter* field = read_attributes(emitter.scope, *definition).find_field(name);
       field != nullptr && object->type.is(ir::TypeKind::Class)) {
-    return emitter.builder
-        .insert({.kind = ir::NodeKind::GetAttr, .attribute = field->name}, {object}, {field->type})
-        .output();
+    return load_field(emitter, object, *field);
   }
   const Overloads* method = find_method(emitter, object->type, name);
   if (method == nullptr) {
@@ -127,6 +146,11 @@ std::optional<Meaning> object_attribute(Emitter& emitter, ir::Value* object,
   return takes_self(emitter.scope, *method->front()) ? Meaning(BoundMethod{object, name}) : *method;
 }
 
+void store_field(Emitter& emitter, ir::Value* object, std::string_view name, ir::Value* value) {
+  emitter.builder.insert({.kind = ir::NodeKind::SetAttr, .attribute = std::string(name)},
+                         {object, value}, {});
+}
+
 void set_attribute(Emitter& emitter, ir::Value* object, std::string_view name, ir::Value* value,
                    const ir::Type& declared) {
   Class* definition = emitter.scope.class_of(object->type);
@@ -134,6 +158,7 @@ void set_attribute(Emitter& emitter, ir::Value* object, std::string_view name, i
     emitter.fail("the attributes of {} cannot be assigned{}", annotation_of(object->type),
                  advice_for(object->type));
   }
+  emitter.check_writable(object);
   if (try_call_method(emitter, fmt::format("{}=", name), {object, value}) != nullptr) {
     return;
   }

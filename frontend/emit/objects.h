@@ -15,6 +15,9 @@ Meaning class_attribute(Emitter& emitter, Class& definition, std::string_view na
 /// A field, a property, a class constant or a method. Empty if the object has no such attribute.
 std::optional<Meaning> object_attribute(Emitter& emitter, ir::Value* object, std::string_view name);
 
+/// Sets a field to a value that already has its type.
+void store_field(Emitter& emitter, ir::Value* object, std::string_view name, ir::Value* value);
+
 /// In `__init__`, a new attribute of `self` gets the type `declared`.
 void set_attribute(Emitter& emitter, ir::Value* object, std::string_view name, ir::Value* value,
                    const ir::Type& declared);

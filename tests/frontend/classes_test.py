@@ -167,3 +167,23 @@ def test_enum_members_have_names_and_values():
     assert Color(2) is Color.GREEN
     assert Color.RED in [Color.GREEN, Color.RED]
     assert str(Color.RED) == "Color.RED"
+
+
+@dataclass
+class Tally:
+    count: int
+    seen: List[int]
+
+
+START = Tally(1, [2])
+
+
+def advanced(tally: Tally = START):
+    tally.count += 1
+    tally.seen.append(0)
+    return tally.count, len(tally.seen)
+
+
+def test_an_object_that_is_a_constant_or_a_default_is_copied_for_each_use():
+    assert advanced(START) == advanced(START) == advanced() == advanced() == (2, 2)
+    assert (START.count, START.seen) == (1, [2])
