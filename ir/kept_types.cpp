@@ -72,7 +72,6 @@ class WideningSearch {
       }
     } else if (node.kind == NodeKind::If || node.kind == NodeKind::FusionGroup) {
       for (const Block* block : node.blocks()) {
-        hand_over(node.inputs(), block->inputs());
         hand_over(block->outputs(), node.outputs());
       }
     } else if (node.kind == NodeKind::Call) {

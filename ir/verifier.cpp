@@ -134,7 +134,8 @@ class NodeRules {
   }
 
   void check_fusion_group() const {
-    takes(types_of(node_.block().inputs()));
+    takes({});
+    counts("block input", node_.block().inputs(), 0);
     block_gives(node_.block(), types_of(node_.outputs()));
   }
 
