@@ -61,7 +61,7 @@ void take_escape(llvm::StringRef& text, std::string& result, const Location& pla
   constexpr std::string_view letters = "\\'\"abfnrtv";
   constexpr std::string_view meanings = "\\'\"\a\b\f\n\r\t\v";
 
-  if (text.consume_front("\r\n") || text.consume_front("\n")) {
+  if (text.consume_front("\r\n") || text.consume_front("\n") || text.consume_front("\r")) {
     return;
   }
   if (const std::size_t index = letters.find(text.front()); index != std::string_view::npos) {
