@@ -49,7 +49,10 @@ void Relocation::move(Value& value) {
     llvm::for_each(object_of(value).attributes, [&](auto& attribute) { move(attribute.second); });
   } else if (value.kind() == Value::Kind::Dict) {
     for (const auto& [key, item] : dict_of(value)) {
-      move(*dict_of(value).find(key));
+      // No search finds a key that is NaN, but the item's tensors move through any handle to them.
+      Value handle = item;
+      Value* slot = dict_of(value).find(key);
+      move(slot != nullptr ? *slot : handle);
     }
   }
 }

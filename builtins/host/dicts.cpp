@@ -75,7 +75,13 @@ Value pop_last_entry(Dict& dict) {
     fail("KeyError: popitem() on an empty dict");
   }
   const auto [key, value] = *std::prev(dict.end());
-  dict.erase(key);
+  if (!dict.erase(key)) {  // No search finds a NaN.
+    const std::vector<Dict::Entry> kept(dict.begin(), std::prev(dict.end()));
+    dict.clear();
+    for (const Dict::Entry& entry : kept) {
+      dict.set(entry.first, entry.second);
+    }
+  }
   return Value::tuple({key, value});
 }
 
@@ -84,6 +90,9 @@ void clear_dict(Dict& dict) {
 }
 
 void update_dict(Dict& dict, const Dict& other) {
+  if (&dict == &other) {
+    return;  // A key that is NaN would be added again without end.
+  }
   for (const auto& [key, value] : other) {
     dict.set(key, value);
   }

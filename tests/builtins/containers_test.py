@@ -127,3 +127,10 @@ def test_a_strided_slice_keeps_its_length():
 @raises("out of memory")
 def test_a_huge_repeat_fails():
     return [1, 2] * (1 << 62)
+
+
+def test_a_key_that_is_nan_is_updated_and_popped_like_any_other():
+    table = {1.0: 1, float("nan"): 2}
+    table.update(table)
+    assert table.popitem()[1] == 2
+    assert table == {1.0: 1}
