@@ -1,6 +1,5 @@
 #include "ir/graph_reader.h"
 
-#include <algorithm>
 #include <optional>
 
 #include <llvm/ADT/StringExtras.h>

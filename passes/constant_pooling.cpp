@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "passes/editing.h"
 #include "passes/equivalence.h"
 #include "passes/passes.h"
 

@@ -7,7 +7,6 @@
 #include <llvm/ADT/Sequence.h>
 
 #include "core/stack.h"
-#include "passes/editing.h"
 #include "passes/effects.h"
 #include "passes/passes.h"
 

@@ -9,7 +9,6 @@
 
 #include "core/stack.h"
 #include "passes/editing.h"
-#include "passes/effects.h"
 #include "passes/folder.h"
 #include "passes/passes.h"
 

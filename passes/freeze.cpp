@@ -1,6 +1,5 @@
 #include "passes/freeze.h"
 
-#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>

@@ -1,6 +1,5 @@
 // Values into strings: `str`, `repr`, `format` and the `%` operator.
 
-#include <algorithm>
 #include <string>
 
 #include "builtins/host/conversion.h"

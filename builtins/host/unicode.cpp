@@ -1,6 +1,5 @@
 #include "builtins/host/unicode.h"
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/Support/ConvertUTF.h>

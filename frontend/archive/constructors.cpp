@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/dict.h"
 #include "core/error.h"
 
 namespace taper::frontend {

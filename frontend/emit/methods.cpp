@@ -8,7 +8,6 @@
 #include "frontend/emit/objects.h"
 #include "frontend/emit/strings.h"
 #include "frontend/emit/suggestions.h"
-#include "frontend/emit/typing.h"
 
 namespace taper::frontend {
 namespace {

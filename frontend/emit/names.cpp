@@ -1,8 +1,5 @@
 #include "frontend/emit/names.h"
 
-#include <algorithm>
-#include <array>
-
 #include "core/dtype.h"
 #include "frontend/emit/constant_values.h"
 #include "frontend/emit/intrinsics.h"

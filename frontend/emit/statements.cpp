@@ -1,6 +1,5 @@
 #include "frontend/emit/statements.h"
 
-#include <algorithm>
 #include <array>
 
 #include "frontend/emit/assignments.h"

@@ -1,6 +1,6 @@
 #include "frontend/syntax/lexer.h"
 
-#include <algorithm>
+#include <array>
 #include <string_view>
 #include <utility>
 
