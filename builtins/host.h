@@ -45,6 +45,7 @@ inline const Value& require_known(const Value& value) {
   }
   return value;
 }
+const Value& require_known(Value&& value) = delete;
 
 /// What a host operator does besides the writes that its schema declares. Any may throw.
 enum class HostKind : std::uint8_t {
