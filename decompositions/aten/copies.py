@@ -5,9 +5,9 @@ from typing import List, Optional
 import torch
 from taper import register_decomposition
 from taper.dims import require_rank
-from taper.factories import checked_constant, chosen_dtype
+from taper.factories import chosen_dtype
 from taper.layout import copy_with_strides, format_strides, is_channels_last, span, strides_like
-from taper.promotion import cast, constant
+from taper.promotion import cast, checked_constant, constant
 from torch import Tensor
 from torch.types import Number
 

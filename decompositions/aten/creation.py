@@ -4,9 +4,9 @@ from typing import List, Optional
 
 import torch
 from taper import register_decomposition
-from taper.factories import checked_constant, chosen_dtype, default_dtype, filled
+from taper.factories import chosen_dtype, default_dtype, filled
 from taper.layout import copy_with_strides, format_strides, repeated, span, strides_like
-from taper.promotion import cast, wide_dtype
+from taper.promotion import cast, checked_constant, wide_dtype
 from torch import Tensor
 from torch.types import Number
 

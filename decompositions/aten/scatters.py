@@ -9,11 +9,12 @@ from typing import List, Optional, Tuple
 import torch
 from taper import register_decomposition
 from taper.dims import along, replaced, require_rank, size_at, wrap_dim
-from taper.factories import checked_constant, filled
+from taper.factories import filled
 from taper.indexing import as_index, combine_for, covered_part, index_vector, put_at_, wrap_index
 from taper.layout import repeated, strides_like, with_strides
 from taper.promotion import (
     cast,
+    checked_constant,
     constant,
     is_integral,
     require_dtype,

@@ -90,6 +90,23 @@ def test_moving_to_the_same_device_copies_nothing():
     assert_equal(x, torch.ones(2))
 
 
+@raises("128.0 cannot be converted to int8")
+def test_fill_value_must_fit_once_truncated():
+    return torch.zeros(1, dtype=torch.int8).masked_fill(torch.tensor([True]), 128.0)
+
+
+@raises("cannot be converted to float32")
+def test_fill_value_must_be_real():
+    return torch.full([1], 1 + 2j, dtype=torch.float32)
+
+
+def test_masked_fill_takes_the_values_that_full_does():
+    x, mask = torch.zeros(1, dtype=torch.int8), torch.tensor([True])
+    for value in [127.5, -128.5]:
+        assert_equal(x.masked_fill(mask, value), torch.full_like(x, value))
+    assert_equal(torch.full([1], 2 + 0j, dtype=torch.float32), torch.tensor([2.0]))
+
+
 def test_fill_values_fit_once_truncated_or_wrapped():
     assert int(torch.full([1], 127.5, dtype=torch.int8)) == 127
     assert int(torch.full([1], -3, dtype=torch.uint8)) == 253

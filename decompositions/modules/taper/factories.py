@@ -1,11 +1,10 @@
 """The arguments of operators that make tensors: their options, and the numbers to fill with."""
 
-import math
 from typing import List, Optional
 
 import torch
 from taper.layout import repeated
-from taper.promotion import constant, dtype_name, is_complex_dtype, is_integral, is_integral_dtype
+from taper.promotion import constant
 from torch import Tensor
 from torch.types import Number
 
@@ -46,35 +45,6 @@ def largest_integer(dtype: torch.dtype) -> int:
 
 def smallest_integer(dtype: torch.dtype) -> int:
     return 0 if dtype == torch.uint8 or dtype == torch.bool else -largest_integer(dtype) - 1
-
-
-def overflows(value: float, dtype: torch.dtype) -> bool:
-    if dtype == torch.float32:
-        return abs(value) > 3.4028234663852886e38 and not math.isinf(value)
-    if dtype == torch.float16:
-        return abs(value) > 65504.0 and not math.isinf(value)
-    if dtype == torch.bfloat16:
-        return abs(value) > 3.3895313892515355e38 and not math.isinf(value)
-    if dtype == torch.bool or not is_integral_dtype(dtype):
-        return False
-    # The fraction is dropped first, so 127.5 fits int8.
-    return not (value - smallest_integer(dtype) > -1.0 and value - largest_integer(dtype) < 1.0)
-
-
-def checked_constant(value: Number, dtype: torch.dtype) -> Tensor:
-    """`value` as a 0-d tensor. It is an error if the dtype cannot hold it."""
-    number = prims.number(value)
-    if not number.is_complex():
-        # Small negative integers wrap around in uint8.
-        wraps = dtype == torch.uint8 and is_integral(number)
-        if overflows(abs(float(value)) if wraps else float(value), dtype):
-            raise RuntimeError(
-                f"{value} cannot be converted to {dtype_name(dtype)} without overflow"
-            )
-    elif not is_complex_dtype(dtype) and dtype != torch.bool:
-        message = f"{value} cannot be converted to {dtype_name(dtype)}"
-        number = prims.check(number.imag == 0, number.real, message)
-    return prims.convert(number, dtype)
 
 
 def filled(size: List[int], value: Number, dtype: torch.dtype) -> Tensor:

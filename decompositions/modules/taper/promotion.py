@@ -138,7 +138,8 @@ def _holds(dtype: torch.dtype, value: Number) -> bool:
         return not (high < abs(number) < math.inf)
     if dtype == torch.uint8 and isinstance(value, int):
         low = -high  # a negative integer wraps
-    return low <= number <= high
+    # The fraction is dropped first, so 127.5 fits int8.
+    return number - low > -1.0 and number - high < 1.0
 
 
 def finite_range(dtype: torch.dtype) -> Tuple[float, float]:
