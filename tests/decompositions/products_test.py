@@ -93,6 +93,11 @@ def test_tensordot_pairs_the_given_dimensions():
     assert_equal(torch.tensordot(a, b, [[0, 2], [1, 0]]), (a * b.t().unsqueeze(1)).sum([0, 2]))
 
 
+@raises("cannot contract -1 dimensions")
+def test_tensordot_checks_a_count_given_as_a_tensor():
+    return torch.tensordot(torch.ones(2), torch.ones(2), torch.tensor(-1))
+
+
 def test_multi_dot_takes_vectors_at_its_ends():
     u, v = digits([5], torch.float32), digits([3], torch.float32)
     a, b = digits([5, 2], torch.float32), digits([2, 3], torch.float32)

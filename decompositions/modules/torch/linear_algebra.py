@@ -50,11 +50,16 @@ def norm(
     return _written(aten.linalg_vector_norm(input, p, _dim_list(dim), keepdim, dtype=dtype), out)
 
 
+def _contract_ends(a: Tensor, b: Tensor, count: int) -> Tensor:
+    """Pairs the last `count` dimensions of `a` with the first of `b`."""
+    if count < 0 or count > min(a.dim(), b.dim()):
+        raise RuntimeError(f"cannot contract {count} dimensions of shapes {a.shape} and {b.shape}")
+    return aten.tensordot(a, b, list(range(-count, 0)), list(range(count)))
+
+
 @overload
 def tensordot(a: Tensor, b: Tensor, dims: int = 2, out: Optional[Tensor] = None) -> Tensor:
-    if dims < 0 or dims > min(a.dim(), b.dim()):
-        raise RuntimeError(f"cannot contract {dims} dimensions of shapes {a.shape} and {b.shape}")
-    return _written(aten.tensordot(a, b, list(range(-dims, 0)), list(range(dims))), out)
+    return _written(_contract_ends(a, b, dims), out)
 
 
 @overload
@@ -66,8 +71,7 @@ def tensordot(a: Tensor, b: Tensor, dims: List[List[int]], out: Optional[Tensor]
 @overload
 def tensordot(a: Tensor, b: Tensor, dims: Tensor, out: Optional[Tensor] = None) -> Tensor:
     if dims.numel() == 1:
-        count = int(dims)
-        return _written(aten.tensordot(a, b, list(range(-count, 0)), list(range(count))), out)
+        return _written(_contract_ends(a, b, int(dims)), out)
     pair: List[List[int]] = dims.tolist()
     dims_a, dims_b = pair
     return _written(aten.tensordot(a, b, dims_a, dims_b), out)
