@@ -1,4 +1,4 @@
-"""Running sums, products and extremes, and the differences and integrals between neighbours."""
+"""Running sums, products and extremes."""
 
 from typing import Optional, Tuple
 
@@ -12,12 +12,10 @@ from taper.promotion import (
     require_not_bool,
     require_real,
     to_double,
-    to_floating,
     widen,
 )
 from taper.reduction import accumulator_dtype
 from torch import Tensor
-from torch.types import Number
 
 aten = torch.ops.aten
 prims = torch.ops.prims
@@ -95,73 +93,3 @@ def cummax(self: Tensor, dim: int) -> Tuple[Tensor, Tensor]:
 @register_decomposition(aten.cummin.default)
 def cummin(self: Tensor, dim: int) -> Tuple[Tensor, Tensor]:
     return running_extreme(self, dim, "min")
-
-
-def neighbours(x: Tensor, dim: int) -> Tuple[Tensor, Tensor]:
-    """`x` without its last element along `dim`, and without its first."""
-    return aten.slice(x, dim, 0, -1), aten.slice(x, dim, 1, None)
-
-
-@register_decomposition(aten.diff.default)
-def diff(
-    self: Tensor, n: int, dim: int, prepend: Optional[Tensor], append: Optional[Tensor]
-) -> Tensor:
-    if self.dim() == 0:
-        raise RuntimeError("expected at least one dimension, but got a 0-d tensor")
-    if n < 0:
-        raise RuntimeError(f"the order cannot be negative, but got {n}")
-    dim = wrap_dim(dim, self.dim())
-    if n == 0:
-        return self.clone()
-
-    pieces = [self]
-    if prepend is not None:
-        pieces.insert(0, prepend)
-    if append is not None:
-        pieces.append(append)
-    x = torch.cat(pieces, dim) if len(pieces) > 1 else self
-    for _ in range(min(n, max(x.size(dim), 1))):
-        earlier, later = neighbours(x, dim)
-        x = later ^ earlier if x.dtype == torch.bool else later - earlier
-    return x
-
-
-def trapezoid_heights(y: Tensor, dim: int) -> Tensor:
-    earlier, later = neighbours(require_not_bool(y), dim)
-    return (to_floating(earlier) + later) / 2
-
-
-def trapezoid_areas(y: Tensor, x: Tensor, dim: int) -> Tensor:
-    dim = wrap_dim(dim, y.dim())
-    if x.dim() == 1:
-        if x.size(0) != y.size(dim):
-            raise RuntimeError(f"expected {y.size(dim)} sample points, but got {x.size(0)}")
-        x = along(x, dim, y.dim())
-    elif x.dim() < y.dim():
-        x = x.view([1] * (y.dim() - x.dim()) + x.shape)
-    return trapezoid_heights(y, dim) * require_not_bool(x).diff(1, dim)
-
-
-@register_decomposition([aten.trapezoid.x, aten.trapz.x])
-def trapezoid(y: Tensor, x: Tensor, dim: int) -> Tensor:
-    return trapezoid_areas(y, x, dim).sum(dim)
-
-
-@register_decomposition(aten.trapezoid.dx)
-def evenly_spaced_trapezoid(y: Tensor, dx: Number, dim: int) -> Tensor:
-    return trapezoid_heights(y, dim).sum(dim) * dx
-
-
-@register_decomposition(aten.trapz.dx)
-def evenly_spaced_trapz(y: Tensor, dx: float, dim: int) -> Tensor:
-    return evenly_spaced_trapezoid(y, dx, dim)
-
-
-@register_decomposition(aten.cumulative_trapezoid.x)
-def cumulative_trapezoid(y: Tensor, x: Tensor, dim: int) -> Tensor:
-    return trapezoid_areas(y, x, dim).cumsum(dim)
-
-
-@register_decomposition(aten.cumulative_trapezoid.dx)
-def evenly_spaced_cumulative_trapezoid(y: Tensor, dx: Number, dim: int) -> Tensor:
-    return (trapezoid_heights(y, dim) * dx).cumsum(dim)

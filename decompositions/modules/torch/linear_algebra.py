@@ -1,4 +1,4 @@
-"""Functions of linear algebra and signal processing whose signatures are no operator's."""
+"""Functions of linear algebra whose signatures are no operator's."""
 
 from typing import List, Literal, Optional, Tuple, Union, overload
 
@@ -94,40 +94,3 @@ def lu(
 ) -> Tuple[Tensor, Tensor, Tensor]:
     factors, pivots, info = aten._lu_with_info(A, pivot)
     return factors, pivots, info
-
-
-def stft(
-    input: Tensor,
-    n_fft: int,
-    hop_length: Optional[int] = None,
-    win_length: Optional[int] = None,
-    window: Optional[Tensor] = None,
-    center: bool = True,
-    pad_mode: str = "reflect",
-    normalized: bool = False,
-    onesided: Optional[bool] = None,
-    return_complex: Optional[bool] = None,
-    align_to_window: Optional[bool] = None,
-) -> Tensor:
-    return aten.stft.center(
-        input, n_fft, hop_length, win_length, window, center, pad_mode, normalized, onesided,
-        return_complex, align_to_window,
-    )  # fmt: skip
-
-
-def istft(
-    input: Tensor,
-    n_fft: int,
-    hop_length: Optional[int] = None,
-    win_length: Optional[int] = None,
-    window: Optional[Tensor] = None,
-    center: bool = True,
-    normalized: bool = False,
-    onesided: Optional[bool] = None,
-    length: Optional[int] = None,
-    return_complex: bool = False,
-) -> Tensor:
-    return aten.istft(
-        input, n_fft, hop_length, win_length, window, center, normalized, onesided, length,
-        return_complex,
-    )  # fmt: skip
