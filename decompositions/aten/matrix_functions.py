@@ -7,7 +7,8 @@ import torch
 from taper import register_decomposition
 from taper.dims import other_dims, wrap_dims
 from taper.matrices import identity_like, matrix_product, require_matrices, require_square
-from taper.promotion import cast, dtype_name, real_dtype, require_floating_or_complex, to_double
+from taper.promotion import cast, real_dtype, require_floating_or_complex, to_double
+from taper.reduction import norm_operand
 from torch import Tensor
 from torch.types import Number
 
@@ -16,17 +17,11 @@ aten = torch.ops.aten
 
 def as_last_dims(x: Tensor, dim: List[int], dtype: Optional[torch.dtype]) -> Tensor:
     """`x` in `dtype`, with the two dimensions `dim` moved last."""
-    require_matrices(require_floating_or_complex(x))
+    matrices = require_matrices(norm_operand(x, dtype))
     if len(dim) != 2:
         raise RuntimeError(f"a matrix norm takes two dimensions, but got {dim}")
     dims = wrap_dims(dim, x.dim())
-    matrices = x.permute(other_dims(dims, x.dim()) + dims)
-    if dtype is None:
-        return matrices
-    converted = cast(matrices, dtype)
-    if torch.promote_types(x.dtype, dtype) != dtype or converted.is_complex() != x.is_complex():
-        raise RuntimeError(f"cannot widen {dtype_name(x.dtype)} to dtype={dtype_name(dtype)}")
-    return converted
+    return matrices.permute(other_dims(dims, x.dim()) + dims)
 
 
 def with_dims_kept(norms: Tensor, dim: List[int], keepdim: bool) -> Tensor:

@@ -4,9 +4,8 @@ from typing import List, Optional, Tuple
 
 import torch
 from taper import register_decomposition
-from taper.dims import replaced
+from taper.dims import replaced, require_images
 from taper.layout import in_format_of, repeated, reversed_view
-from taper.pooling import require_images
 from taper.promotion import checked_constant
 from torch import Tensor
 from torch.types import Number

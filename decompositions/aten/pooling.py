@@ -4,17 +4,10 @@ from typing import List, Optional, Tuple
 
 import torch
 from taper import register_decomposition
-from taper.dims import product
+from taper.dims import per_dim, product, require_images
 from taper.factories import filled
 from taper.layout import in_format_of
-from taper.pooling import (
-    avg_pool,
-    max_pool,
-    max_pool_with_indices,
-    per_dim,
-    pooling,
-    require_images,
-)
+from taper.pooling import avg_pool, max_pool, max_pool_with_indices, pooling
 from taper.promotion import require_dtype
 from torch import Tensor
 
@@ -30,8 +23,8 @@ def max_pool1d(
     dilation: List[int],
     ceil_mode: bool,
 ) -> Tensor:
-    plan = pooling(self, 1, kernel_size, stride, padding, dilation, ceil_mode)
-    return max_pool(self, plan)
+    geometry = pooling(self, 1, kernel_size, stride, padding, dilation, ceil_mode)
+    return max_pool(self, geometry)
 
 
 @register_decomposition(aten.max_pool2d.default)
@@ -43,8 +36,8 @@ def max_pool2d(
     dilation: List[int],
     ceil_mode: bool,
 ) -> Tensor:
-    plan = pooling(self, 2, kernel_size, stride, padding, dilation, ceil_mode)
-    return max_pool(self, plan)
+    geometry = pooling(self, 2, kernel_size, stride, padding, dilation, ceil_mode)
+    return max_pool(self, geometry)
 
 
 @register_decomposition(aten.max_pool3d.default)
@@ -56,8 +49,8 @@ def max_pool3d(
     dilation: List[int],
     ceil_mode: bool,
 ) -> Tensor:
-    plan = pooling(self, 3, kernel_size, stride, padding, dilation, ceil_mode)
-    return max_pool(self, plan)
+    geometry = pooling(self, 3, kernel_size, stride, padding, dilation, ceil_mode)
+    return max_pool(self, geometry)
 
 
 @register_decomposition(aten.max_pool1d_with_indices.default)
@@ -69,8 +62,8 @@ def max_pool1d_with_indices(
     dilation: List[int],
     ceil_mode: bool,
 ) -> Tuple[Tensor, Tensor]:
-    plan = pooling(self, 1, kernel_size, stride, padding, dilation, ceil_mode)
-    return max_pool_with_indices(self, plan)
+    geometry = pooling(self, 1, kernel_size, stride, padding, dilation, ceil_mode)
+    return max_pool_with_indices(self, geometry)
 
 
 @register_decomposition(aten.max_pool2d_with_indices.default)
@@ -82,8 +75,8 @@ def max_pool2d_with_indices(
     dilation: List[int],
     ceil_mode: bool,
 ) -> Tuple[Tensor, Tensor]:
-    plan = pooling(self, 2, kernel_size, stride, padding, dilation, ceil_mode)
-    return max_pool_with_indices(self, plan)
+    geometry = pooling(self, 2, kernel_size, stride, padding, dilation, ceil_mode)
+    return max_pool_with_indices(self, geometry)
 
 
 @register_decomposition(aten.max_pool3d_with_indices.default)
@@ -95,8 +88,8 @@ def max_pool3d_with_indices(
     dilation: List[int],
     ceil_mode: bool,
 ) -> Tuple[Tensor, Tensor]:
-    plan = pooling(self, 3, kernel_size, stride, padding, dilation, ceil_mode)
-    return max_pool_with_indices(self, plan)
+    geometry = pooling(self, 3, kernel_size, stride, padding, dilation, ceil_mode)
+    return max_pool_with_indices(self, geometry)
 
 
 @register_decomposition(aten.avg_pool1d.default)
@@ -108,8 +101,8 @@ def avg_pool1d(
     ceil_mode: bool,
     count_include_pad: bool,
 ) -> Tensor:
-    plan = pooling(self, 1, kernel_size, stride, padding, [1], ceil_mode)
-    return avg_pool(self, plan, count_include_pad, None)
+    geometry = pooling(self, 1, kernel_size, stride, padding, [1], ceil_mode)
+    return avg_pool(self, geometry, count_include_pad, None)
 
 
 @register_decomposition(aten.avg_pool2d.default)
@@ -122,8 +115,8 @@ def avg_pool2d(
     count_include_pad: bool,
     divisor_override: Optional[int],
 ) -> Tensor:
-    plan = pooling(self, 2, kernel_size, stride, padding, [1], ceil_mode)
-    return avg_pool(self, plan, count_include_pad, divisor_override)
+    geometry = pooling(self, 2, kernel_size, stride, padding, [1], ceil_mode)
+    return avg_pool(self, geometry, count_include_pad, divisor_override)
 
 
 @register_decomposition(aten.avg_pool3d.default)
@@ -136,8 +129,8 @@ def avg_pool3d(
     count_include_pad: bool,
     divisor_override: Optional[int],
 ) -> Tensor:
-    plan = pooling(self, 3, kernel_size, stride, padding, [1], ceil_mode)
-    return avg_pool(self, plan, count_include_pad, divisor_override)
+    geometry = pooling(self, 3, kernel_size, stride, padding, [1], ceil_mode)
+    return avg_pool(self, geometry, count_include_pad, divisor_override)
 
 
 def max_unpool(x: Tensor, indices: Tensor, output_size: List[int], rank: int) -> Tensor:

@@ -9,16 +9,13 @@ from taper.complex_math import squared_magnitude
 from taper.dims import other_dims, wrap_dim
 from taper.promotion import (
     cast,
-    dtype_name,
-    is_complex_dtype,
     promote,
     real_dtype,
     require_dtype,
     require_floating,
-    require_floating_or_complex,
     widen,
 )
-from taper.reduction import reduced_count, reduction_dims, require_elements
+from taper.reduction import norm_operand, reduced_count, reduction_dims, require_elements
 from torch import Tensor
 from torch.types import Number
 
@@ -44,14 +41,7 @@ def p_norm(x: Tensor, p: float, dims: List[int], keepdim: bool) -> Tensor:
 def vector_norm(
     self: Tensor, ord: Number, dim: Optional[List[int]], keepdim: bool, dtype: Optional[torch.dtype]
 ) -> Tensor:
-    x = require_floating_or_complex(self)
-    if dtype is not None:
-        if (
-            is_complex_dtype(dtype) != x.is_complex()
-            or torch.promote_types(x.dtype, dtype) != dtype
-        ):
-            raise RuntimeError(f"{dtype_name(dtype)} is not a wider {dtype_name(x.dtype)}")
-        x = cast(x, dtype)
+    x = norm_operand(self, dtype)
     p = float(ord)
     dims = reduction_dims(x, dim)
     if p < 0 or p == math.inf:

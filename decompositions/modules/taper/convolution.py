@@ -3,7 +3,7 @@
 from typing import List, NamedTuple, Optional
 
 import torch
-from taper.dims import along, product
+from taper.dims import along, per_dim, product
 from taper.matrices import matrix_product, require_same_dtype
 from taper.promotion import cast, require_not_bool, widen
 from torch import Tensor
@@ -20,17 +20,6 @@ class Geometry(NamedTuple):
     dilation: List[int]
     transposed: bool
     groups: int
-
-
-def per_axis(values: List[int], weight: Tensor, least: int, name: str) -> List[int]:
-    axes = weight.dim() - 2
-    if axes < 1 or axes > 3:
-        raise RuntimeError(f"expected a 3-d, 4-d or 5-d weight, but got shape {weight.shape}")
-    if len(values) != 1 and len(values) != axes:
-        raise RuntimeError(f"expected {name} to have 1 or {axes} items, but got {values}")
-    if min(values) < least:
-        raise RuntimeError(f"{name} must be at least {least}, but got {values}")
-    return values * axes if len(values) == 1 else values
 
 
 def reaches(weight: Tensor, dilation: List[int]) -> List[int]:
@@ -72,7 +61,7 @@ def channels_last(x: Tensor) -> Tensor:
     return x.movedim(1, -1).contiguous().movedim(-1, 1)
 
 
-def is_channels_last(x: Tensor) -> bool:
+def has_channels_innermost(x: Tensor) -> bool:
     return x.dim() > 3 and x.size(1) > 1 and 0 < x.stride(1) < x.stride(-1)
 
 
@@ -177,7 +166,7 @@ def convolve(input: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Ge
     else:
         result = cast(convolve_plain(widen(x), widen(weight), bias, geometry), x.dtype)
 
-    keeps_layout = is_channels_last(x) or is_channels_last(weight)
+    keeps_layout = has_channels_innermost(x) or has_channels_innermost(weight)
     result = channels_last(result) if keeps_layout else result.contiguous()
     return result if input.dim() == weight.dim() else result.squeeze(0)
 
@@ -185,9 +174,12 @@ def convolve(input: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Ge
 def padded_geometry(
     weight: Tensor, stride: List[int], padding: List[int], dilation: List[int], groups: int
 ) -> Geometry:
-    margin = per_axis(padding, weight, 0, "padding")
-    steps = per_axis(stride, weight, 1, "stride")
-    return Geometry(steps, margin, margin, per_axis(dilation, weight, 1, "dilation"), False, groups)
+    rank = weight.dim() - 2
+    if rank < 1 or rank > 3:
+        raise RuntimeError(f"expected a 3-d, 4-d or 5-d weight, but got shape {weight.shape}")
+    margin = per_dim(padding, rank, 0, "padding")
+    steps = per_dim(stride, rank, 1, "stride")
+    return Geometry(steps, margin, margin, per_dim(dilation, rank, 1, "dilation"), False, groups)
 
 
 def mode_geometry(
@@ -207,7 +199,7 @@ def mode_geometry(
 
 def transposed_geometry(weight: Tensor, plain: Geometry, output_padding: List[int]) -> Geometry:
     after: List[int] = []
-    for axis, extra in enumerate(per_axis(output_padding, weight, 0, "output_padding")):
+    for axis, extra in enumerate(per_dim(output_padding, weight.dim() - 2, 0, "output_padding")):
         if extra >= max(plain.stride[axis], plain.dilation[axis]):
             raise RuntimeError(
                 f"output_padding {output_padding} must be smaller than either the stride "

@@ -1,4 +1,7 @@
-"""Dimension arguments. They count from the end when negative, and a 0-d tensor accepts 0 and -1."""
+"""Dimensions, lists of sizes, and checks of a tensor's rank.
+
+A dimension counts from the end when negative, and a 0-d tensor accepts 0 and -1.
+"""
 
 from typing import List
 
@@ -78,3 +81,23 @@ def require_min_rank(x: Tensor, rank: int) -> Tensor:
     if x.dim() < rank:
         raise RuntimeError(f"expected a tensor that is at least {rank}-d, but got shape {x.size()}")
     return x
+
+
+def require_images(x: Tensor, rank: int) -> Tensor:
+    """Channels and `rank` spatial dimensions, after any batch. Only the batch may be empty."""
+    if x.dim() != rank + 1 and x.dim() != rank + 2:
+        raise RuntimeError(
+            f"expected {rank + 1} or {rank + 2} dimensions, but got shape {x.size()}"
+        )
+    if 0 in x.size()[-rank - 1 :]:
+        raise RuntimeError(f"only the batch may be empty, but got shape {x.size()}")
+    return x
+
+
+def per_dim(values: List[int], rank: int, least: int, name: str) -> List[int]:
+    """An argument that holds one number for each spatial dimension, or one for them all."""
+    if len(values) != 1 and len(values) != rank:
+        raise RuntimeError(f"{name} must hold 1 or {rank} numbers, but got {values}")
+    if min(values) < least:
+        raise RuntimeError(f"{name} must be at least {least}, but got {values}")
+    return values * rank if len(values) == 1 else values

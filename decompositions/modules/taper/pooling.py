@@ -4,7 +4,7 @@ import math
 from typing import List, NamedTuple, Optional, Tuple
 
 import torch
-from taper.dims import along, product
+from taper.dims import along, per_dim, product, require_images
 from taper.factories import largest_integer, smallest_integer
 from taper.layout import in_format_of
 from taper.promotion import cast, require_floating, require_not_bool, require_real, widen
@@ -12,26 +12,6 @@ from torch import Tensor
 from torch.types import Number
 
 prims = torch.ops.prims
-
-
-def require_images(x: Tensor, rank: int) -> Tensor:
-    """`x` is an image with channels, or a batch of them. Only the batch may be empty."""
-    if x.dim() != rank + 1 and x.dim() != rank + 2:
-        raise RuntimeError(
-            f"expected {rank + 1} or {rank + 2} dimensions, but got shape {x.size()}"
-        )
-    if 0 in x.size()[-rank - 1 :]:
-        raise RuntimeError(f"only the batch may be empty, but got shape {x.size()}")
-    return x
-
-
-def per_dim(values: List[int], rank: int, least: int, name: str) -> List[int]:
-    """An argument that holds one number for each spatial dimension, or one for them all."""
-    if len(values) != 1 and len(values) != rank:
-        raise RuntimeError(f"{name} must hold 1 or {rank} numbers, but got {values}")
-    if min(values) < least:
-        raise RuntimeError(f"{name} must be at least {least}, but got {values}")
-    return values * rank if len(values) == 1 else values
 
 
 class Sliding(NamedTuple):
@@ -78,17 +58,17 @@ def sliding(
     return Sliding(kernel, steps, pads, gaps, counts, overhang)
 
 
-def sliding_windows(x: Tensor, plan: Sliding, fill: Number) -> Tensor:
+def sliding_windows(x: Tensor, geometry: Sliding, fill: Number) -> Tensor:
     """A view whose last dimensions count the windows, and then the elements of each."""
-    rank = len(plan.kernel)
+    rank = len(geometry.kernel)
     amounts: List[int] = []
     for dim in range(rank):
-        amounts = [plan.padding[dim], plan.overhang[dim]] + amounts
+        amounts = [geometry.padding[dim], geometry.overhang[dim]] + amounts
     padded = torch.constant_pad_nd(x, amounts, fill) if max(amounts) > 0 else x
     spatial = padded.stride()[-rank:]
-    between = [stride * step for stride, step in zip(spatial, plan.stride)]
-    within = [stride * gap for stride, gap in zip(spatial, plan.dilation)]
-    sizes = x.size()[:-rank] + plan.counts + plan.kernel
+    between = [stride * step for stride, step in zip(spatial, geometry.stride)]
+    within = [stride * gap for stride, gap in zip(spatial, geometry.dilation)]
+    sizes = x.size()[:-rank] + geometry.counts + geometry.kernel
     return prims.view(padded, sizes, padded.stride()[:-rank] + between + within, 0)
 
 
@@ -128,9 +108,9 @@ def window_means(x: Tensor, windows: Tensor, divisor: Tensor) -> Tensor:
     return in_format_of(means, x) if rank == 2 else means.contiguous()
 
 
-def as_columns(x: Tensor, plan: Sliding, fill: int) -> Tensor:
+def as_columns(x: Tensor, geometry: Sliding, fill: int) -> Tensor:
     """A view of 2-d windows whose last dimensions are the kernel's, and then the counts."""
-    return sliding_windows(x, plan, fill).movedim([-2, -1], [-4, -3])
+    return sliding_windows(x, geometry, fill).movedim([-2, -1], [-4, -3])
 
 
 def pooling(
@@ -143,52 +123,52 @@ def pooling(
     ceil_mode: bool,
 ) -> Sliding:
     size = require_images(x, rank).size()[-rank:]
-    plan = sliding(size, kernel_size, stride, padding, dilation, ceil_mode)
-    for kernel, pad in zip(plan.kernel, plan.padding):
+    geometry = sliding(size, kernel_size, stride, padding, dilation, ceil_mode)
+    for kernel, pad in zip(geometry.kernel, geometry.padding):
         if pad > kernel // 2:
             raise RuntimeError(f"padding {padding} is more than half of kernel {kernel_size}")
-    return plan
+    return geometry
 
 
-def max_windows(x: Tensor, plan: Sliding) -> Tensor:
+def max_windows(x: Tensor, geometry: Sliding) -> Tensor:
     if require_not_bool(require_real(x)).is_floating_point():
-        return sliding_windows(x, plan, -math.inf)
-    return sliding_windows(x, plan, smallest_integer(x.dtype))
+        return sliding_windows(x, geometry, -math.inf)
+    return sliding_windows(x, geometry, smallest_integer(x.dtype))
 
 
-def max_pool(x: Tensor, plan: Sliding) -> Tensor:
-    return in_format_of(reduce_windows(max_windows(x, plan), len(plan.kernel), "max"), x)
+def max_pool(x: Tensor, geometry: Sliding) -> Tensor:
+    return in_format_of(reduce_windows(max_windows(x, geometry), len(geometry.kernel), "max"), x)
 
 
-def max_pool_with_indices(x: Tensor, plan: Sliding) -> Tuple[Tensor, Tensor]:
-    rank = len(plan.kernel)
-    positions = sliding_windows(flat_positions(x.size()[-rank:]), plan, -1)
-    values, indices = window_maxima(max_windows(x, plan), positions, rank)
+def max_pool_with_indices(x: Tensor, geometry: Sliding) -> Tuple[Tensor, Tensor]:
+    rank = len(geometry.kernel)
+    positions = sliding_windows(flat_positions(x.size()[-rank:]), geometry, -1)
+    values, indices = window_maxima(max_windows(x, geometry), positions, rank)
     return in_format_of(values, x), in_format_of(indices, x)
 
 
-def window_sizes(x: Tensor, plan: Sliding, count_include_pad: bool) -> Tensor:
+def window_sizes(x: Tensor, geometry: Sliding, count_include_pad: bool) -> Tensor:
     """How many elements count in each window. What overhangs the padding never does."""
-    rank = len(plan.kernel)
+    rank = len(geometry.kernel)
     sizes = prims.number(1)
     for dim, length in enumerate(x.size()[-rank:]):
-        counted = plan.padding[dim] if count_include_pad else 0
-        if max(plan.padding[dim], plan.overhang[dim]) <= counted:
-            sizes = prims.mul(sizes, prims.number(plan.kernel[dim]))
+        counted = geometry.padding[dim] if count_include_pad else 0
+        if max(geometry.padding[dim], geometry.overhang[dim]) <= counted:
+            sizes = prims.mul(sizes, prims.number(geometry.kernel[dim]))
         else:
-            start = prims.iota(plan.counts[dim]) * plan.stride[dim] - plan.padding[dim]
-            end = (start + plan.kernel[dim]).clamp_max(length + counted)
+            start = prims.iota(geometry.counts[dim]) * geometry.stride[dim] - geometry.padding[dim]
+            end = (start + geometry.kernel[dim]).clamp_max(length + counted)
             sizes = prims.mul(sizes, along(end - start.clamp_min(-counted), dim, rank))
     return sizes
 
 
 def avg_pool(
-    x: Tensor, plan: Sliding, count_include_pad: bool, divisor_override: Optional[int]
+    x: Tensor, geometry: Sliding, count_include_pad: bool, divisor_override: Optional[int]
 ) -> Tensor:
     if divisor_override is None:
-        divisor = window_sizes(x, plan, count_include_pad)
+        divisor = window_sizes(x, geometry, count_include_pad)
     elif divisor_override == 0:
         raise RuntimeError("divisor_override must not be zero")
     else:
         divisor = prims.number(divisor_override)
-    return window_means(x, sliding_windows(x, plan, 0), divisor)
+    return window_means(x, sliding_windows(x, geometry, 0), divisor)

@@ -1,10 +1,16 @@
-"""The `dim` and `keepdim` arguments of reductions, on top of `prims.reduce`."""
+"""The `dim`, `keepdim` and `dtype` arguments of reductions, on top of `prims.reduce`."""
 
 from typing import List, Optional
 
 import torch
 from taper.dims import wrap_dims
-from taper.promotion import is_integral
+from taper.promotion import (
+    cast,
+    dtype_name,
+    is_complex_dtype,
+    is_integral,
+    require_floating_or_complex,
+)
 from torch import Tensor
 
 prims = torch.ops.prims
@@ -66,3 +72,13 @@ def accumulator_dtype(x: Tensor, dtype: Optional[torch.dtype]) -> torch.dtype:
     if dtype is not None:
         return dtype
     return torch.int64 if is_integral(x) else x.dtype
+
+
+def norm_operand(x: Tensor, dtype: Optional[torch.dtype]) -> Tensor:
+    """`x` in the dtype that a norm is asked for, which may only be a wider one of the same kind."""
+    require_floating_or_complex(x)
+    if dtype is None:
+        return x
+    if is_complex_dtype(dtype) != x.is_complex() or torch.promote_types(x.dtype, dtype) != dtype:
+        raise RuntimeError(f"cannot widen {dtype_name(x.dtype)} to dtype={dtype_name(dtype)}")
+    return cast(x, dtype)

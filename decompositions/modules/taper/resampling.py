@@ -7,10 +7,9 @@ import math
 from typing import List, Optional, Tuple
 
 import torch
-from taper.dims import along, require_rank
+from taper.dims import along, require_images, require_rank
 from taper.indexing import take_at
 from taper.layout import in_format_of
-from taper.pooling import require_images
 from taper.promotion import cast, require_floating, widen
 from torch import Tensor
 
