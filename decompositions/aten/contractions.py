@@ -56,8 +56,8 @@ def inner(self: Tensor, other: Tensor) -> Tensor:
     return tensordot(self, other, [-1], [-1])
 
 
-# A label is a letter's code, or for a dimension under the ellipsis, its negative place there.
 def parse_labels(term: str, ellipsis_rank: int) -> List[int]:
+    """A label is a letter's code, or a dimension's negative place under the ellipsis."""
     labels: List[int] = []
     parts = term.split("...")
     if len(parts) > 2:

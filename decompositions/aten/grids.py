@@ -87,7 +87,7 @@ def grid_sampler(
                 longer.append((indices + [index], inside & fits, weight * share))
         corners = longer
 
-    x, dims = widen(input), [dim for dim in range(2, input.dim())]
+    x, dims = widen(input), list(range(2, input.dim()))
     terms = [
         torch.where(inside, prims.gather(x, dims, indices), 0) * weight
         for indices, inside, weight in corners

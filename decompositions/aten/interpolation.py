@@ -23,21 +23,21 @@ def interpolate(
 ) -> Tensor:
     rank = input.dim() - 2
     check_mode(input, mode, align_corners is not None, antialias)
+    recomputes = recompute_scale_factor is not None and recompute_scale_factor
     if size is None and scale_factor is not None:
-        if mode == "area" or (recompute_scale_factor is not None and recompute_scale_factor):
+        if mode == "area" or recomputes:
             size = scaled_size(input, scale_factor)
             scale_factor = None
-    elif recompute_scale_factor is not None and recompute_scale_factor:
+    elif recomputes:
         raise ValueError("recompute_scale_factor has no meaning with an explicit size")
 
     if mode == "area" and size is not None and scale_factor is None:
         if rank == 1:
             return aten.adaptive_avg_pool1d(input, size)
-        return (
-            aten.adaptive_avg_pool2d(input, size)
-            if rank == 2
-            else aten.adaptive_avg_pool3d(input, size)
-        )
+        if rank == 2:
+            return aten.adaptive_avg_pool2d(input, size)
+        return aten.adaptive_avg_pool3d(input, size)
+
     kind = "linear" if mode.endswith("linear") else "cubic" if mode == "bicubic" else mode
     aligned = align_corners is not None and align_corners
     if mode == "lanczos" and (aligned or not antialias):

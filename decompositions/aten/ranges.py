@@ -122,11 +122,7 @@ def closed_range_by_one(
 
 
 def spacing_dtype(
-    start: Tensor,
-    end: Tensor,
-    dtype: Optional[torch.dtype],
-    layout: Optional[int],
-    device: Optional[torch.device],
+    start: Tensor, end: Tensor, dtype: Optional[torch.dtype], layout: Optional[int]
 ) -> torch.dtype:
     is_complex = start.is_complex() or end.is_complex()
     chosen = chosen_dtype(dtype, layout, torch.complex64 if is_complex else torch.float32)
@@ -162,7 +158,7 @@ def linspace(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    chosen = spacing_dtype(start, end, dtype, layout, device)
+    chosen = spacing_dtype(start, end, dtype, layout)
     return cast(evenly_spaced(start, end, steps, chosen), chosen)
 
 
@@ -177,7 +173,7 @@ def logspace(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    chosen = spacing_dtype(start, end, dtype, layout, device)
+    chosen = spacing_dtype(start, end, dtype, layout)
     exponents = evenly_spaced(start, end, steps, double_dtype(chosen) if steps == 1 else chosen)
     return cast(torch.pow(base, exponents), chosen)
 

@@ -137,7 +137,7 @@ def roll(self: Tensor, shifts: List[int], dims: List[int]) -> Tensor:
 def permute_last(x: Tensor, order: List[int]) -> Tensor:
     """A row-major copy of `x`, with its last dimensions in this order."""
     batch = x.dim() - len(order)
-    return prims.contiguous(x.permute([dim for dim in range(batch)] + [batch + d for d in order]))
+    return prims.contiguous(x.permute(list(range(batch)) + [batch + d for d in order]))
 
 
 @register_decomposition(aten.pixel_shuffle.default)

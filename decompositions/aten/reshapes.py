@@ -162,7 +162,7 @@ def squeeze_dim(self: Tensor, dim: int) -> Tensor:
 
 @register_decomposition(aten.squeeze.default)
 def squeeze(self: Tensor) -> Tensor:
-    return squeeze_dims(self, [dim for dim in range(self.dim())])
+    return squeeze_dims(self, list(range(self.dim())))
 
 
 @register_decomposition(aten.atleast_1d.default)

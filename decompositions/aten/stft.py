@@ -61,7 +61,8 @@ def stft(
         raise RuntimeError("return_complex must be given for a real signal")
 
     norm = "ortho" if normalized else "backward"
-    if not frames.is_complex() if onesided is None else onesided:
+    is_halved = not frames.is_complex() if onesided is None else onesided
+    if is_halved:
         spectrum = torch.fft.rfft(frames, norm=norm).mT
     else:
         spectrum = torch.fft.fft(frames, norm=norm).mT

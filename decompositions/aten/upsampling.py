@@ -12,28 +12,28 @@ aten = torch.ops.aten
 
 @register_decomposition(aten.upsample_nearest1d.default)
 def nearest1d(self: Tensor, output_size: List[int], scales: Optional[float]) -> Tensor:
-    return resize(self, output_size, [scales], "nearest", False, False)
+    return resize(self, output_size, [scales], "nearest")
 
 
 @register_decomposition(aten.upsample_nearest1d.vec)
 def nearest1d_either(
     input: Tensor, output_size: Optional[List[int]], scale_factors: Optional[List[float]]
 ) -> Tensor:
-    return resize_either(input, 1, output_size, scale_factors, "nearest", False, False)
+    return resize_either(input, 1, output_size, scale_factors, "nearest")
 
 
 @register_decomposition(aten.upsample_nearest2d.default)
 def nearest2d(
     self: Tensor, output_size: List[int], scales_h: Optional[float], scales_w: Optional[float]
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "nearest", False, False)
+    return resize(self, output_size, [scales_h, scales_w], "nearest")
 
 
 @register_decomposition(aten.upsample_nearest2d.vec)
 def nearest2d_either(
     input: Tensor, output_size: Optional[List[int]], scale_factors: Optional[List[float]]
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "nearest", False, False)
+    return resize_either(input, 2, output_size, scale_factors, "nearest")
 
 
 @register_decomposition(aten.upsample_nearest3d.default)
@@ -44,40 +44,40 @@ def nearest3d(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_d, scales_h, scales_w], "nearest", False, False)
+    return resize(self, output_size, [scales_d, scales_h, scales_w], "nearest")
 
 
 @register_decomposition(aten.upsample_nearest3d.vec)
 def nearest3d_either(
     input: Tensor, output_size: Optional[List[int]], scale_factors: Optional[List[float]]
 ) -> Tensor:
-    return resize_either(input, 3, output_size, scale_factors, "nearest", False, False)
+    return resize_either(input, 3, output_size, scale_factors, "nearest")
 
 
 @register_decomposition(aten._upsample_nearest_exact1d.default)
 def nearest_exact1d(self: Tensor, output_size: List[int], scales: Optional[float]) -> Tensor:
-    return resize(self, output_size, [scales], "nearest-exact", False, False)
+    return resize(self, output_size, [scales], "nearest-exact")
 
 
 @register_decomposition(aten._upsample_nearest_exact1d.vec)
 def nearest_exact1d_either(
     input: Tensor, output_size: Optional[List[int]], scale_factors: Optional[List[float]]
 ) -> Tensor:
-    return resize_either(input, 1, output_size, scale_factors, "nearest-exact", False, False)
+    return resize_either(input, 1, output_size, scale_factors, "nearest-exact")
 
 
 @register_decomposition(aten._upsample_nearest_exact2d.default)
 def nearest_exact2d(
     self: Tensor, output_size: List[int], scales_h: Optional[float], scales_w: Optional[float]
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "nearest-exact", False, False)
+    return resize(self, output_size, [scales_h, scales_w], "nearest-exact")
 
 
 @register_decomposition(aten._upsample_nearest_exact2d.vec)
 def nearest_exact2d_either(
     input: Tensor, output_size: Optional[List[int]], scale_factors: Optional[List[float]]
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "nearest-exact", False, False)
+    return resize_either(input, 2, output_size, scale_factors, "nearest-exact")
 
 
 @register_decomposition(aten._upsample_nearest_exact3d.default)
@@ -88,21 +88,21 @@ def nearest_exact3d(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_d, scales_h, scales_w], "nearest-exact", False, False)
+    return resize(self, output_size, [scales_d, scales_h, scales_w], "nearest-exact")
 
 
 @register_decomposition(aten._upsample_nearest_exact3d.vec)
 def nearest_exact3d_either(
     input: Tensor, output_size: Optional[List[int]], scale_factors: Optional[List[float]]
 ) -> Tensor:
-    return resize_either(input, 3, output_size, scale_factors, "nearest-exact", False, False)
+    return resize_either(input, 3, output_size, scale_factors, "nearest-exact")
 
 
 @register_decomposition(aten.upsample_linear1d.default)
 def linear1d(
     self: Tensor, output_size: List[int], align_corners: bool, scales: Optional[float]
 ) -> Tensor:
-    return resize(self, output_size, [scales], "linear", align_corners, False)
+    return resize(self, output_size, [scales], "linear", align_corners)
 
 
 @register_decomposition(aten.upsample_linear1d.vec)
@@ -112,7 +112,7 @@ def linear1d_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 1, output_size, scale_factors, "linear", align_corners, False)
+    return resize_either(input, 1, output_size, scale_factors, "linear", align_corners)
 
 
 @register_decomposition(aten.upsample_bilinear2d.default)
@@ -123,7 +123,7 @@ def bilinear2d(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "linear", align_corners, False)
+    return resize(self, output_size, [scales_h, scales_w], "linear", align_corners)
 
 
 @register_decomposition(aten.upsample_bilinear2d.vec)
@@ -133,7 +133,7 @@ def bilinear2d_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "linear", align_corners, False)
+    return resize_either(input, 2, output_size, scale_factors, "linear", align_corners)
 
 
 @register_decomposition(aten.upsample_trilinear3d.default)
@@ -145,7 +145,7 @@ def trilinear3d(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_d, scales_h, scales_w], "linear", align_corners, False)
+    return resize(self, output_size, [scales_d, scales_h, scales_w], "linear", align_corners)
 
 
 @register_decomposition(aten.upsample_trilinear3d.vec)
@@ -155,7 +155,7 @@ def trilinear3d_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 3, output_size, scale_factors, "linear", align_corners, False)
+    return resize_either(input, 3, output_size, scale_factors, "linear", align_corners)
 
 
 @register_decomposition(aten.upsample_bicubic2d.default)
@@ -166,7 +166,7 @@ def bicubic2d(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "cubic", align_corners, False)
+    return resize(self, output_size, [scales_h, scales_w], "cubic", align_corners)
 
 
 @register_decomposition(aten.upsample_bicubic2d.vec)
@@ -176,7 +176,7 @@ def bicubic2d_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "cubic", align_corners, False)
+    return resize_either(input, 2, output_size, scale_factors, "cubic", align_corners)
 
 
 @register_decomposition(aten._upsample_bilinear2d_aa.default)
@@ -187,7 +187,7 @@ def bilinear2d_aa(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "linear", align_corners, True)
+    return resize(self, output_size, [scales_h, scales_w], "linear", align_corners, antialias=True)
 
 
 @register_decomposition(aten._upsample_bilinear2d_aa.vec)
@@ -197,7 +197,9 @@ def bilinear2d_aa_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "linear", align_corners, True)
+    return resize_either(
+        input, 2, output_size, scale_factors, "linear", align_corners, antialias=True
+    )
 
 
 @register_decomposition(aten._upsample_bicubic2d_aa.default)
@@ -208,7 +210,7 @@ def bicubic2d_aa(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "cubic", align_corners, True)
+    return resize(self, output_size, [scales_h, scales_w], "cubic", align_corners, antialias=True)
 
 
 @register_decomposition(aten._upsample_bicubic2d_aa.vec)
@@ -218,7 +220,9 @@ def bicubic2d_aa_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "cubic", align_corners, True)
+    return resize_either(
+        input, 2, output_size, scale_factors, "cubic", align_corners, antialias=True
+    )
 
 
 @register_decomposition(aten._upsample_lanczos2d_aa.default)
@@ -229,7 +233,7 @@ def lanczos2d_aa(
     scales_h: Optional[float],
     scales_w: Optional[float],
 ) -> Tensor:
-    return resize(self, output_size, [scales_h, scales_w], "lanczos", align_corners, True)
+    return resize(self, output_size, [scales_h, scales_w], "lanczos", align_corners, antialias=True)
 
 
 @register_decomposition(aten._upsample_lanczos2d_aa.vec)
@@ -239,4 +243,6 @@ def lanczos2d_aa_either(
     align_corners: bool,
     scale_factors: Optional[List[float]],
 ) -> Tensor:
-    return resize_either(input, 2, output_size, scale_factors, "lanczos", align_corners, True)
+    return resize_either(
+        input, 2, output_size, scale_factors, "lanczos", align_corners, antialias=True
+    )

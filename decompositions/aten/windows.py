@@ -22,12 +22,7 @@ def window_positions(length: int, periodic: bool) -> Tensor:
     return cast(prims.iota(length), torch.float64) * 2 / (length if periodic else length - 1) - 1
 
 
-def as_window(
-    values: Tensor,
-    dtype: Optional[torch.dtype],
-    layout: Optional[int],
-    device: Optional[torch.device],
-) -> Tensor:
+def as_window(values: Tensor, dtype: Optional[torch.dtype], layout: Optional[int]) -> Tensor:
     window = torch.ones_like(values) if values.numel() == 1 else values
     return require_floating(cast(window, chosen_dtype(dtype, layout, torch.float32)))
 
@@ -44,7 +39,7 @@ def hamming_window(
     pin_memory: Optional[bool],
 ) -> Tensor:
     x = window_positions(window_length, periodic)
-    return as_window(alpha + beta * torch.cos(math.pi * x), dtype, layout, device)
+    return as_window(alpha + beta * torch.cos(math.pi * x), dtype, layout)
 
 
 @register_decomposition(aten.hamming_window.periodic_alpha)
@@ -116,7 +111,7 @@ def blackman_window(
     pin_memory: Optional[bool],
 ) -> Tensor:
     angle = math.pi * window_positions(window_length, periodic)
-    return as_window(0.42 + 0.5 * angle.cos() + 0.08 * (2 * angle).cos(), dtype, layout, device)
+    return as_window(0.42 + 0.5 * angle.cos() + 0.08 * (2 * angle).cos(), dtype, layout)
 
 
 @register_decomposition(aten.blackman_window.default)
@@ -139,7 +134,7 @@ def bartlett_window(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return as_window(1 - window_positions(window_length, periodic).abs(), dtype, layout, device)
+    return as_window(1 - window_positions(window_length, periodic).abs(), dtype, layout)
 
 
 @register_decomposition(aten.bartlett_window.default)
@@ -165,7 +160,7 @@ def kaiser_window(
 ) -> Tensor:
     x = window_positions(window_length, periodic)
     peak = torch.i0(constant(beta, torch.float64))
-    return as_window(torch.i0(beta * torch.sqrt(1 - x * x)) / peak, dtype, layout, device)
+    return as_window(torch.i0(beta * torch.sqrt(1 - x * x)) / peak, dtype, layout)
 
 
 @register_decomposition(aten.kaiser_window.periodic)

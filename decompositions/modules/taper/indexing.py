@@ -44,7 +44,7 @@ def take_at(x: Tensor, first: int, indices: List[Tensor]) -> Tensor:
     )
     after = [1] * (x.dim() - end)
     aligned = [i.view([1] * (end + rank - i.dim()) + i.size() + after) for i in indices]
-    result = prims.gather(table, [dim for dim in range(first, end)], aligned)
+    result = prims.gather(table, list(range(first, end)), aligned)
     return prims.view(result, size, contiguous_strides(size), 0)
 
 
@@ -54,7 +54,7 @@ def put_at_(x: Tensor, first: int, indices: List[Tensor], values: Tensor, combin
     aligned = [along(i.reshape([-1]), first, x.dim()) for i in aten.broadcast_tensors(indices)]
     flat_size = x.size()[:first] + aligned[0].size()[first:end] + x.size()[end:]
     source = values.expand(indexed_size(x, first, indices)).reshape(flat_size)
-    prims.scatter_(x, [dim for dim in range(first, end)], aligned, source, combine_for(x, combine))
+    prims.scatter_(x, list(range(first, end)), aligned, source, combine_for(x, combine))
 
 
 def combine_for(x: Tensor, combine: str) -> str:

@@ -78,7 +78,7 @@ def flat_positions(size: List[int]) -> Tensor:
 
 
 def reduce_windows(windows: Tensor, rank: int, combine: str) -> Tensor:
-    dims = [dim for dim in range(windows.dim() - rank, windows.dim())]
+    dims = list(range(windows.dim() - rank, windows.dim()))
     return prims.reduce(windows, dims, combine).view(windows.size()[:-rank])
 
 

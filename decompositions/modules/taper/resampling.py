@@ -159,8 +159,8 @@ def resize(
     size: List[int],
     factors: List[Optional[float]],
     mode: str,
-    align_corners: bool,
-    antialias: bool,
+    align_corners: bool = False,
+    antialias: bool = False,
 ) -> Tensor:
     """`mode` is "nearest", "nearest-exact", "linear", "cubic", or with antialiasing "lanczos".
 
@@ -181,8 +181,8 @@ def resize_either(
     size: Optional[List[int]],
     factors: Optional[List[float]],
     mode: str,
-    align_corners: bool,
-    antialias: bool,
+    align_corners: bool = False,
+    antialias: bool = False,
 ) -> Tensor:
     """`resize` to a size or by factors, whichever is given."""
     given: List[Optional[float]] = []

@@ -43,11 +43,10 @@ def norm(
     out: Optional[Tensor] = None,
     dtype: Optional[torch.dtype] = None,
 ) -> Tensor:
+    dims = _dim_list(dim)
     if p is None:
-        return _written(
-            aten.linalg_vector_norm(input, 2, _dim_list(dim), keepdim, dtype=dtype), out
-        )
-    return _written(aten.linalg_vector_norm(input, p, _dim_list(dim), keepdim, dtype=dtype), out)
+        return _written(aten.linalg_vector_norm(input, 2, dims, keepdim, dtype=dtype), out)
+    return _written(aten.linalg_vector_norm(input, p, dims, keepdim, dtype=dtype), out)
 
 
 def _contract_ends(a: Tensor, b: Tensor, count: int) -> Tensor:
