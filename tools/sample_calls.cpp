@@ -174,9 +174,10 @@ class SampleMaker {
 
 bool visit_samples_of(const ir::Schema& schema, const Layout& layout,
                       llvm::function_ref<bool(const SampleCall&)> visit) {
+  // An empty tensor has no first element to vary.
+  const std::size_t leading_count = layout.numel() == 0 ? 1 : leading_elements.size();
   for (unsigned variant = 0; variant < variant_count; ++variant) {
-    for (const double leading :
-         llvm::ArrayRef(leading_elements).take_front(layout.numel() ? -1 : 1)) {
+    for (const double leading : llvm::ArrayRef(leading_elements).take_front(leading_count)) {
       // What infinity does to each part of a complex result is too loosely specified to compare.
       if (!std::isfinite(leading) && !is_floating(layout.dtype)) {
         continue;

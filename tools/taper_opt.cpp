@@ -24,7 +24,7 @@ namespace {
 enum class Emit { IR, Kernel, LLVM, Assembly, CUDA, PTX, Dot };
 
 // One flag of the pipeline.
-struct Step {
+struct PassRequest {
   const passes::Pass* pass = nullptr;    // Null for `-O`.
   std::vector<std::string> operators{};  // From `--decompose=...`.
 };
@@ -65,12 +65,12 @@ struct OptFlags : CommonFlags {
   cl::opt<std::string> explain{"explain", cl::value_desc("name"),
                                cl::desc("Show how a name such as torch.var is defined")};
 
-  std::vector<Step> steps;
+  std::vector<PassRequest> pass_requests;
 
   OptFlags() {
-    add_step_flag("O", "The whole pipeline", nullptr);
+    add_pass_flag("O", "The whole pipeline", nullptr);
     for (const passes::Pass& pass : passes::all_passes()) {
-      add_step_flag(pass.name, pass.description, &pass);
+      add_pass_flag(pass.name, pass.description, &pass);
     }
   }
 
@@ -79,34 +79,34 @@ struct OptFlags : CommonFlags {
   }
 
  private:
-  void add_step_flag(llvm::StringRef name, llvm::StringRef description, const passes::Pass* pass) {
+  void add_pass_flag(llvm::StringRef name, llvm::StringRef description, const passes::Pass* pass) {
     if (name != "decompose") {
       plain_flags_.emplace_back(
-          name, cl::desc(description), cl::cat(step_category_), cl::ValueDisallowed,
-          cl::callback([this, pass](const bool&) { steps.push_back({pass}); }));
+          name, cl::desc(description), cl::cat(pass_category_), cl::ValueDisallowed,
+          cl::callback([this, pass](const bool&) { pass_requests.push_back({pass}); }));
       return;
     }
-    const auto add_step = [this, pass](const std::string& value) {
+    const auto add_request = [this, pass](const std::string& value) {
       llvm::SmallVector<llvm::StringRef> operators;
       llvm::StringRef(value).split(operators, ',', -1, /*KeepEmpty=*/false);
-      steps.push_back({pass, {operators.begin(), operators.end()}});
+      pass_requests.push_back({pass, {operators.begin(), operators.end()}});
     };
-    decompose_flag_.emplace(name, cl::desc(description), cl::cat(step_category_), cl::ValueOptional,
-                            cl::value_desc("operators"), cl::callback(add_step));
+    decompose_flag_.emplace(name, cl::desc(description), cl::cat(pass_category_), cl::ValueOptional,
+                            cl::value_desc("operators"), cl::callback(add_request));
   }
 
-  cl::OptionCategory step_category_{"Passes, which run in the order given"};
+  cl::OptionCategory pass_category_{"Passes, which run in the order given"};
   std::deque<cl::list<bool>> plain_flags_;
   std::optional<cl::list<std::string>> decompose_flag_;
 };
 
-void run_steps(ir::Graph& graph, passes::Options options, llvm::ArrayRef<Step> steps) {
+void run_passes(ir::Graph& graph, passes::Options options, llvm::ArrayRef<PassRequest> requests) {
   passes::check_options(options);
-  for (const Step& step : steps) {
-    options.decompose_only = step.operators;
+  for (const PassRequest& request : requests) {
+    options.decompose_only = request.operators;
     passes::check_options(options);
-    if (step.pass != nullptr) {
-      passes::run_pass(*step.pass, graph, options);
+    if (request.pass != nullptr) {
+      passes::run_pass(*request.pass, graph, options);
     } else {
       passes::optimize_and_decompose(graph, options);
     }
@@ -176,7 +176,7 @@ std::string transform(const Library& library, const std::shared_ptr<const Source
   options.keep.assign(flags.keep.begin(), flags.keep.end());
   llvm::append_range(options.keep, profiled_operators(module));
   monitor.attach(options);
-  run_steps(*graph, options, flags.steps);
+  run_passes(*graph, options, flags.pass_requests);
   if (!flags.profiles.empty()) {
     passes::run_pass(*passes::find_pass("inline"), *graph, options);
     passes::run_pass(*passes::find_pass("constant-propagation"), *graph, options);

@@ -147,6 +147,19 @@ void print_timings(Microseconds first_call, const Timings& timings, bool as_json
              timings.min.count(), timings.p99.count());
 }
 
+// The profile leaves out the first call, which has been made.
+void report_speed(llvm::function_ref<void()> call, Microseconds first_call,
+                  std::optional<Profiler>& profiler, bool as_json) {
+  if (profiler) {
+    profiler->reset();
+  }
+  const Timings timings = time_repeatedly(call);
+  if (profiler) {
+    fmt::print("{}", profiler->table(timings.count));
+  }
+  print_timings(first_call, timings, as_json);
+}
+
 ExitStatus run_function(const RunFlags& flags) {
   const Library library = extended_library(flags.decompositions);
   Options options = flags.options();
@@ -167,10 +180,11 @@ ExitStatus run_function(const RunFlags& flags) {
     profiler.emplace();
   }
 
+  const bool is_timed = flags.bench || flags.profile;
   std::optional<Function> function;
   const auto call = [&] {
     Value returned = function->call(arguments.positional, arguments.keywords, flags.call_options());
-    if (options.backend == Backend::CUDA && (flags.bench || flags.profile)) {
+    if (options.backend == Backend::CUDA && is_timed) {
       cuda::synchronize();
     }
     return returned;
@@ -187,52 +201,53 @@ ExitStatus run_function(const RunFlags& flags) {
   if (flags.save.getNumOccurrences() > 0) {
     save_tensors(result, flags.save);
   }
-  if (!flags.bench && !flags.profile) {
+  if (is_timed) {
+    result = {};
+    report_speed([&] { call(); }, first_call, profiler, flags.json);
+  } else {
     fmt::print("{}\n", flags.json ? to_json(result) : str(result));
-    return Success;
   }
-
-  result = {};
-  if (profiler) {
-    profiler->reset();
-  }
-  const Timings timings = time_repeatedly([&] { call(); });
-  if (profiler) {
-    fmt::print("{}", profiler->table(timings.count));
-  }
-  print_timings(first_call, timings, flags.json);
   return Success;
 }
 
-ExitStatus taper_run(llvm::ArrayRef<const char*> words) {
+std::optional<std::string> usage_complaint(const RunFlags& flags) {
   constexpr unsigned max_threads = 1024;
 
+  if (!flags.check.empty()) {
+    if (!flags.file.empty()) {
+      return "--check-decompositions takes one FILE, and runs no function";
+    }
+    return std::nullopt;
+  }
+  if (flags.file.empty()) {
+    return "No FILE was given";
+  }
+  if (flags.threads > max_threads) {
+    return fmt::format("--threads is at most {}", max_threads);
+  }
+  if (flags.timeout.getNumOccurrences() > 0 && !(flags.timeout > 0)) {
+    return "--timeout takes a positive number of seconds";
+  }
+  if (flags.max_memory.getNumOccurrences() > 0 && !parse_size(flags.max_memory)) {
+    return "--max-memory takes a size, such as 4096, 512M or 1.5G";
+  }
+  return std::nullopt;
+}
+
+ExitStatus taper_run(llvm::ArrayRef<const char*> words) {
   RunFlags flags;
   if (!flags.parse(words,
                    "Runs a function from a Python file, an IR file or a .pt archive.\n"
                    "Each ARG is a .npy file, or an expression such as 'torch.randn(4, 8)'.\n")) {
     return WrongUsage;
   }
+  if (const std::optional<std::string> complaint = usage_complaint(flags)) {
+    return wrong_usage("taper-run", *complaint);
+  }
   if (!flags.check.empty()) {
-    if (!flags.file.empty()) {
-      return wrong_usage("taper-run",
-                         "--check-decompositions takes one FILE, and runs no function");
-    }
     return run_guarded(
         [&] { return check_decompositions(read_source(flags.check)) ? Success : Failure; },
         print_error);
-  }
-  if (flags.file.empty()) {
-    return wrong_usage("taper-run", "No FILE was given");
-  }
-  if (flags.threads > max_threads) {
-    return wrong_usage("taper-run", fmt::format("--threads is at most {}", max_threads));
-  }
-  if (flags.timeout.getNumOccurrences() > 0 && !(flags.timeout > 0)) {
-    return wrong_usage("taper-run", "--timeout takes a positive number of seconds");
-  }
-  if (flags.max_memory.getNumOccurrences() > 0 && !parse_size(flags.max_memory)) {
-    return wrong_usage("taper-run", "--max-memory takes a size, such as 4096, 512M or 1.5G");
   }
 
   const auto print_json_error = [](const Error& error) { std::puts(to_json(error).c_str()); };
