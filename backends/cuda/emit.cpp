@@ -68,7 +68,9 @@ class SourceWriter {
   // Threads and loops.
 
   // Lanes meet at barriers, so a thread with no row repeats the first and stores nothing.
-  bool has_spare_lanes() const { return schedule_.lanes > 1 && schedule_.rows_per_block() > 1; }
+  std::string_view if_real() const {
+    return schedule_.lanes > 1 && schedule_.rows_per_block() > 1 ? "is_real && " : "";
+  }
 
   void find_row() {
     const int lanes = schedule_.lanes;
@@ -126,47 +128,56 @@ class SourceWriter {
     return axes;
   }
 
+  bool is_scan(const Stage& stage) const {
+    return llvm::any_of(stage.accumulators,
+                        [&](ExprId id) { return kernel_.exprs[id].kind == ExprKind::Scan; });
+  }
+
+  void declare_accumulators(const Stage& stage) {
+    for (const ExprId id : stage.accumulators) {
+      const Expr& expr = kernel_.exprs[id];
+      std::int64_t bits = 0;
+      store_element(expr.dtype, reinterpret_cast<std::byte*>(&bits),
+                    neutral_element(expr.opcode, expr.dtype));
+      line("{} {}{} = {};", type_name(expr.dtype), expr.kind == ExprKind::Scan ? "total" : "v", id,
+           literal(expr.dtype, bits));
+    }
+  }
+
   void write_stage(std::size_t index) {
     const Stage& stage = kernel_.stages[index];
     const Nest& nest = schedule_.stages[index];
     const std::vector<ExprId> roots = roots_of(kernel_, stage);
     body_ += '\n';
     define(roots, kernel_.rows);
-
-    bool is_scan = false;
-    for (const ExprId id : stage.accumulators) {
-      const Expr& expr = kernel_.exprs[id];
-      std::int64_t bits = 0;
-      store_element(expr.dtype, reinterpret_cast<std::byte*>(&bits),
-                    neutral_element(expr.opcode, expr.dtype));
-      is_scan |= expr.kind == ExprKind::Scan;
-      line("{} {}{} = {};", type_name(expr.dtype), is_scan ? "total" : "v", id,
-           literal(expr.dtype, bits));
-    }
+    declare_accumulators(stage);
 
     const AxisSet used = axes_of_accesses(kernel_.needed_by(roots, false), stage.stores);
     const std::string steps =
         parameters_.integer(fmt::format("steps{}", index), nest.step_count(kernel_));
-    const std::string if_real = has_spare_lanes() ? "is_real && " : "";
-    if (is_scan && schedule_.lanes > 1) {
+    if (is_scan(stage) && schedule_.lanes > 1) {
       // Every lane takes part in every turn. Those past the end come last, and so add to nothing.
       block(fmt::format("for ({0} j = lane; j - lane < {1}; j += {2})", index_type_, steps,
                         schedule_.lanes),
             [&] {
               split_index(fmt::format("(j < {} ? j : 0)", steps), nest, used);
               define(roots, kernel_.rows | stage.axes);
-              block(fmt::format("if ({}j < {})", if_real, steps),
+              block(fmt::format("if ({}j < {})", if_real(), steps),
                     [&] { write_stores(stage.stores); });
             });
       return;
     }
 
-    block(fmt::format("for ({} j = {}; {}j < {}; j += {})", index_type_, first_step(), if_real,
+    block(fmt::format("for ({} j = {}; {}j < {}; j += {})", index_type_, first_step(), if_real(),
                       steps, step_distance()),
           [&] {
             split_index("j", nest, used | (nest.pack > 1 ? kernel::just(nest.axes.back()) : 0));
             write_step(stage, nest);
           });
+    combine_lanes(stage);
+  }
+
+  void combine_lanes(const Stage& stage) {
     for (const ExprId id : stage.accumulators) {
       if (schedule_.lanes > 1) {
         line("v{0} = reduce_{1}{2}(v{0});", id, schedule_.runs_along_rows ? "along" : "across",
@@ -202,8 +213,7 @@ class SourceWriter {
     if (!kernel_.stages.back().stores.empty()) {
       line("__syncthreads();");  // Other lanes may still be reading what is about to be replaced.
     }
-    block(fmt::format("if ({}lane == 0)", has_spare_lanes() ? "is_real && " : ""),
-          [&] { write_step(rest, schedule_.rows); });
+    block(fmt::format("if ({}lane == 0)", if_real()), [&] { write_step(rest, schedule_.rows); });
   }
 
   // One step of a nest.

@@ -124,6 +124,7 @@ std::string spell(const kernel::Expr& expr, DType from, llvm::ArrayRef<std::stri
     return fmt::format("{}{}({})", primitive_of(expr.opcode).name(), suffix_of(from),
                        fmt::join(operands, ", "));
   }
+  // There are one to three operands, and a format ignores those that it has no place for.
   const bool differs = is_floating(from) && !row->on_floats.empty();
   return fmt::format(fmt::runtime(differs ? row->on_floats : row->on_integers), operands.front(),
                      operands[operands.size() / 2], operands.back(),

@@ -1,5 +1,4 @@
-// A generated kernel's parameters: their names in its source, and where a launch finds their
-// values.
+// A generated kernel's parameters: their names in its source, and their values at a launch.
 #pragma once
 
 #include <map>

@@ -65,35 +65,35 @@ bool has_scatter(const Kernel& kernel) {
                       [](const kernel::Store& store) { return store.offset != kernel::no_expr; });
 }
 
-bool runs_along_rows(const Kernel& kernel, const Schedule& plan) {
-  if (plan.rows.axes.empty() || kernel.extents[plan.rows.axes.back()] < min_rows_across) {
+bool runs_along_rows(const Kernel& kernel, const Schedule& chosen) {
+  if (chosen.rows.axes.empty() || kernel.extents[chosen.rows.axes.back()] < min_rows_across) {
     return true;
   }
   const AxisSet within = kernel.stages.front().axes;
-  return scatter_along(kernel, plan.stages.front().axes.back(), within) <=
-         scatter_along(kernel, plan.rows.axes.back(), within);
+  return scatter_along(kernel, chosen.stages.front().axes.back(), within) <=
+         scatter_along(kernel, chosen.rows.axes.back(), within);
 }
 
-void share_stages(const Kernel& kernel, Schedule& plan) {
+void share_stages(const Kernel& kernel, Schedule& chosen) {
   for (const kernel::Stage& stage : kernel.stages) {
-    plan.stages.push_back(kernel.is_ordered ? Nest{kernel::axes_in(stage.axes)}
-                                            : coalesced_nest(kernel, stage.axes));
+    chosen.stages.push_back(kernel.is_ordered ? Nest{kernel::axes_in(stage.axes)}
+                                              : coalesced_nest(kernel, stage.axes));
   }
-  plan.runs_along_rows = runs_along_rows(kernel, plan);
+  chosen.runs_along_rows = runs_along_rows(kernel, chosen);
 
   std::int64_t steps = 0;
-  for (Nest& nest : plan.stages) {
-    if (plan.runs_along_rows && !kernel.is_ordered) {
+  for (Nest& nest : chosen.stages) {
+    if (chosen.runs_along_rows && !kernel.is_ordered) {
       nest.pack = pack_for(kernel, nest.axes.back());
     }
     steps = std::max(steps, nest.step_count(kernel));
   }
 
   // A scatter keeps to one lane, so that indices which repeat take effect in order.
-  if (plan.runs_along_rows && !has_scatter(kernel)) {
-    plan.lanes = kernel.parts > 1 ? 256 : lanes_for(steps);
+  if (chosen.runs_along_rows && !has_scatter(kernel)) {
+    chosen.lanes = kernel.parts > 1 ? 256 : lanes_for(steps);
   } else if (!kernel.is_ordered && steps >= warp_size) {
-    plan.lanes = plan.threads() / warp_size;
+    chosen.lanes = chosen.threads() / warp_size;
   }
 }
 
@@ -130,14 +130,14 @@ Grid Schedule::grid(const Kernel& kernel) const {
 }
 
 Schedule schedule(const Kernel& kernel) {
-  Schedule plan{.rows = coalesced_nest(kernel, kernel.rows),
-                .needs_wide_indices = needs_wide_indices(kernel)};
+  Schedule chosen{.rows = coalesced_nest(kernel, kernel.rows),
+                  .needs_wide_indices = needs_wide_indices(kernel)};
   if (!kernel.stages.empty()) {
-    share_stages(kernel, plan);
-  } else if (!plan.rows.axes.empty()) {
-    plan.rows.pack = pack_for(kernel, plan.rows.axes.back());
+    share_stages(kernel, chosen);
+  } else if (!chosen.rows.axes.empty()) {
+    chosen.rows.pack = pack_for(kernel, chosen.rows.axes.back());
   }
-  return plan;
+  return chosen;
 }
 
 int reduction_parts(const Step& step) {

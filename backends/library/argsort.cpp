@@ -1,5 +1,4 @@
-// Stable sorting. Every dtype's elements become unsigned keys in the same order, so one sort
-// serves.
+// Stable sorting. Elements become unsigned keys in the same order, so one sort serves every dtype.
 
 #include <algorithm>
 #include <array>

@@ -36,7 +36,7 @@ struct BatchItem {
 /// type. The call has `operands` tensor arguments.
 template <typename Factorise>
 PreparedCall prepare_factorisation(const Request& request, int operands, Factorise factorise) {
-  const Layout input = request.layout(0);
+  const Layout& input = request.layout(0);
   const Batch matrices = Batch::of_matrices(input);
   const int threads =
       threads_for(static_cast<double>(input.numel()) * std::max<std::int64_t>(matrices.rows, 16),

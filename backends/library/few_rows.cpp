@@ -13,8 +13,8 @@ namespace taper::routines {
 namespace {
 
 /// A single row is as quick without packing, and a larger matrix would not stay in the cache.
-constexpr std::int64_t most_rows = 8;
-constexpr std::int64_t most_weights = 1 << 18;
+constexpr std::int64_t max_rows = 8;
+constexpr std::int64_t max_weights = 1 << 18;
 
 /// The matrix is packed in strips of four vectors. Two rows of sums over one fill half the
 /// registers.
@@ -96,8 +96,8 @@ std::shared_ptr<Storage> pack_strips(MatrixView<float> matrix) {
 PreparedCall try_prepare_few_rows(const Request& request) {
   const Tensor weight = request.arguments[1].to_tensor();
   const Layout& result = request.results[0];
-  if (!weight->storage || weight->rank() != 2 || weight->numel() > most_weights ||
-      result.sizes[0] < 2 || result.sizes[0] > most_rows || result.sizes[1] < strip_width ||
+  if (!weight->storage || weight->rank() != 2 || weight->numel() > max_weights ||
+      result.sizes[0] < 2 || result.sizes[0] > max_rows || result.sizes[1] < strip_width ||
       !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
     return {};
   }

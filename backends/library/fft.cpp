@@ -13,8 +13,8 @@ namespace taper::routines {
 namespace {
 
 /// Signals go side by side, up to this many of them and this many samples in all.
-constexpr std::int64_t most_lanes = 8;
-constexpr std::int64_t most_block_samples = 1 << 15;
+constexpr std::int64_t max_lanes = 8;
+constexpr std::int64_t max_block_samples = 1 << 15;
 
 /// Transforms each vector of a tensor. A real signal of even length is read as a complex one of
 /// half that length, whose transform holds those of the even and of the odd samples.
@@ -35,7 +35,7 @@ class BatchedTransform {
   template <typename Real>
   void run(std::byte* const* tensors, std::int64_t begin, std::int64_t end) const {
     const std::int64_t widest = std::clamp<std::int64_t>(
-        std::min(most_block_samples / transform_.room(), end - begin), 1, most_lanes);
+        std::min(max_block_samples / transform_.room(), end - begin), 1, max_lanes);
     const std::int64_t size = (transform_.room() + 1) * widest;
     const Scratch scratch(4 * size * std::int64_t{sizeof(double)});
     auto* const memory = scratch.as<double>();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/library/library.h"
+#include "core/value.h"
 
 namespace taper::routines {
 
@@ -12,10 +13,7 @@ struct Request {
   int threads;
   PackedWeights& weights;
 
-  Layout layout(std::size_t index) const {
-    const Tensor tensor = arguments[index].to_tensor();
-    return {tensor->dtype, tensor->sizes, tensor->strides};
-  }
+  const Layout& layout(std::size_t index) const { return tensor_of(arguments[index]); }
 };
 
 PreparedCall prepare_matmul(const Request& request);

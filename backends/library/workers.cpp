@@ -15,11 +15,11 @@ namespace {
 constexpr double cycles_worth_threads = 20'000;
 
 constexpr std::int64_t largest_spare_block = std::int64_t{8} << 20;
-constexpr unsigned most_spare_blocks = 4;
+constexpr unsigned max_spare_blocks = 4;
 
 /// A stack, so that nested users get the same blocks at each call.
 auto& spare_blocks() {
-  thread_local llvm::SmallVector<std::shared_ptr<Storage>, most_spare_blocks> blocks;
+  thread_local llvm::SmallVector<std::shared_ptr<Storage>, max_spare_blocks> blocks;
   return blocks;
 }
 
@@ -69,7 +69,7 @@ Scratch::Scratch(std::int64_t bytes) {
 }
 
 Scratch::~Scratch() {
-  if (block_ && block_->bytes <= largest_spare_block && spare_blocks().size() < most_spare_blocks) {
+  if (block_ && block_->bytes <= largest_spare_block && spare_blocks().size() < max_spare_blocks) {
     spare_blocks().push_back(std::move(block_));
   }
 }

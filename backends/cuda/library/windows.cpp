@@ -38,6 +38,10 @@ __device__ inline int64 covered(const Axis& axis, int64 at, int64 tap) {
   return input < axis.input_size ? input : -1;
 }
 
+__device__ inline Pixel covered(Pixel at, int64 z, int64 y, int64 x, const Parameters& call) {
+  return {at.image, covered(call.z, at.z, z), covered(call.y, at.y, y), covered(call.x, at.x, x)};
+}
+
 // Which input a transposed convolution spreads to `at` through a tap. Negative if none.
 __device__ inline int64 spread_from(const Axis& axis, int64 at, int64 tap) {
   const int64 start = at + axis.padding - tap * axis.dilation;
@@ -61,8 +65,7 @@ __device__ inline void element(Index index, const Parameters& call) {
   const int64 z = take(rest, depth);
   const int64 channel = take(rest, call.inputs);
   const Pixel at = result_pixel(rest + Index(call.first_position), call);
-  const Pixel from = {at.image, covered(call.z, at.z, z), covered(call.y, at.y, y),
-                      covered(call.x, at.x, x)};
+  const Pixel from = covered(at, z, y, x, call);
   call.target[index] = (from.z | from.y | from.x) >= 0 ? *input_at(from, channel, call) : 0.0f;
 }
 )";
@@ -96,9 +99,8 @@ __device__ inline void element(Index index, const Parameters& call) {
   float sum = bias_of(output, call);
   for (int64 channel = 0; channel < channels; ++channel) {
     for (int64 tap = 0; tap < taps; ++tap) {
-      const Pixel from = {at.image, covered(call.z, at.z, tap / width / height),
-                          covered(call.y, at.y, tap / width % height),
-                          covered(call.x, at.x, tap % width)};
+      const Pixel from =
+          covered(at, tap / width / height, tap / width % height, tap % width, call);
       if ((from.z | from.y | from.x) < 0) continue;
       const float weight = call.weight[(output * channels + channel) * taps + tap];
       sum = fmaf(*input_at(from, first + channel, call), weight, sum);
