@@ -48,7 +48,9 @@ def whole_steps_between(start: int, end: int, step: int) -> int:
         raise RuntimeError("the step must not be zero")
     if (step > 0 and end < start) or (step < 0 and end > start):
         raise RuntimeError(f"cannot get from {start} to {end} in steps of {step}")
-    return -((start - end) // step)
+    # `end - start` may overflow where the number of steps does not.
+    has_part_step = abs(end % step) > abs(start % step)
+    return end // step - start // step + int(has_part_step)
 
 
 def is_whole(value: Number) -> bool:

@@ -84,6 +84,25 @@ def test_arange_needs_a_step_towards_the_end():
     return torch.arange(0, 3, -1)
 
 
+def test_arange_counts_as_range_does():
+    for start, end, step in [
+        (-7, 5, 3),
+        (-7, 6, 3),
+        (2, 3, 5),
+        (7, -5, -3),
+        (8, -5, -3),
+        (4, 4, -2),
+    ]:
+        assert torch.arange(start, end, step).numel() == len(list(range(start, end, step)))
+
+
+def test_arange_may_span_more_than_int64_holds():
+    step, last = 1 << 62, 0x7FFFFFFFFFFFFFFF
+    want = torch.tensor([-last, 1 - step, 1, 1 + step])
+    assert_equal(torch.arange(-last, last, step), want)
+    assert_equal(torch.arange(last, -last, -step), -want)
+
+
 def test_moving_to_the_same_device_copies_nothing():
     x = torch.zeros(2)
     x.to(x.device).type_as(x).to(x).add_(1)
@@ -93,6 +112,16 @@ def test_moving_to_the_same_device_copies_nothing():
 @raises("128.0 cannot be converted to int8")
 def test_fill_value_must_fit_once_truncated():
     return torch.zeros(1, dtype=torch.int8).masked_fill(torch.tensor([True]), 128.0)
+
+
+@raises("cannot be converted to int64")
+def test_fill_value_just_past_int64_is_refused():
+    return torch.full([1], 2.0**63, dtype=torch.int64)
+
+
+@raises("cannot be converted to int8")
+def test_real_part_of_a_fill_value_must_fit():
+    return torch.full([1], 300 + 0j, dtype=torch.int8)
 
 
 @raises("cannot be converted to float32")

@@ -131,15 +131,19 @@ def _holds(dtype: torch.dtype, value: Number) -> bool:
     if dtype == torch.bool or is_complex_dtype(dtype):
         return True
     if isinstance(value, complex):
-        return value.imag == 0.0
-    number = float(value)
+        return value.imag == 0.0 and _is_in_range(value.real, dtype)
+    if isinstance(value, int) and dtype == torch.int64:
+        return True  # As floats, the greatest ones would round out of range.
+    wraps = isinstance(value, int) and dtype == torch.uint8  # A negative integer does.
+    return _is_in_range(abs(float(value)) if wraps else float(value), dtype)
+
+
+def _is_in_range(number: float, dtype: torch.dtype) -> bool:
     low, high = finite_range(dtype)
     if is_floating_dtype(dtype):
         return not (high < abs(number) < math.inf)
-    if dtype == torch.uint8 and isinstance(value, int):
-        low = -high  # a negative integer wraps
     # The fraction is dropped first, so 127.5 fits int8.
-    return number - low > -1.0 and number - high < 1.0
+    return number - low > -1.0 and number < high + 1.0
 
 
 def finite_range(dtype: torch.dtype) -> Tuple[float, float]:
