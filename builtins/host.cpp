@@ -9,6 +9,7 @@
 #include "builtins/operator.h"
 #include "core/dict.h"
 #include "core/error.h"
+#include "core/recycling.h"
 #include "core/tensor.h"
 #include "ir/kept_types.h"
 
@@ -17,8 +18,7 @@ namespace {
 
 template <Value (*Make)(std::vector<Value>)>
 void construct_sequence(const HostCall& call) {
-  std::vector<Value> items;
-  items.reserve(call.arguments.size());
+  std::vector<Value> items = take_items(call.arguments.size());
   for (const std::uint32_t argument : call.arguments) {
     items.push_back(call.registers[argument]);
   }

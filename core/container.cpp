@@ -1,6 +1,8 @@
 #include "core/container.h"
 
 #include <algorithm>
+#include <concepts>
+#include <iterator>
 #include <new>
 #include <utility>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "core/budget.h"
 #include "core/dict.h"
 #include "core/exceptions.h"
+#include "core/recycling.h"
 
 namespace taper {
 namespace {
@@ -84,6 +87,9 @@ struct Container : Contents {
       release_parts<Contents>(*this);
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): they go the usual way.
     }
+    if constexpr (std::same_as<Contents, Sequence>) {
+      give_back_items(std::move(*this));
+    }
   }
 
   std::atomic<std::uint64_t> type_mark = 0;
@@ -94,7 +100,7 @@ struct Container : Contents {
 template <typename Contents, typename... Arguments>
 Value make_container(Value::Kind kind, std::size_t bytes, Arguments&&... arguments) {
   return throwing_only_errors([&] {
-    auto container = std::make_shared<Container<Contents>>(std::forward<Arguments>(arguments)...);
+    auto container = make_recycled<Container<Contents>>(std::forward<Arguments>(arguments)...);
     container->charge.add(sizeof(*container) + bytes);
     return ValueAccess::make(kind, std::shared_ptr<Contents>(std::move(container)));
   });
@@ -128,10 +134,12 @@ Value make_object(std::string class_name) {
 
 void make_room(std::vector<Value>& list, std::size_t size) {
   if (size > list.capacity()) {
-    const std::size_t capacity = std::max(size, 2 * list.capacity());
+    const std::size_t capacity = item_capacity(std::max(size, 2 * list.capacity()));
     static_cast<Container<Sequence>&>(list).charge.add((capacity - list.capacity()) *
                                                        sizeof(Value));
-    list.reserve(capacity);
+    Sequence larger = take_items(capacity);
+    std::ranges::move(list, std::back_inserter(larger));
+    give_back_items(std::exchange(list, std::move(larger)));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "core/dict.h"
 #include "core/error.h"
 #include "core/exceptions.h"
+#include "core/recycling.h"
 #include "core/tensor.h"
 
 namespace taper {
@@ -127,7 +128,9 @@ Shape to_shape(const Value& list) {
 }
 
 Value int_list(ShapeRef integers) {
-  return Value::list({integers.begin(), integers.end()});
+  std::vector<Value> items = take_items(integers.size());
+  items.assign(integers.begin(), integers.end());
+  return Value::list(std::move(items));
 }
 
 std::string_view name_of(Value::Kind kind) {

@@ -46,7 +46,7 @@ Module::Stats Executor::stats() const {
 
 const Program& Executor::load(std::unique_ptr<ir::Graph> graph) {
   graph = ir::clone(*graph);  // Erased values would waste registers.
-  Program program(*graph, /*is_fused=*/false);
+  Program program = lay_out(*graph, /*is_fused=*/false);
   const std::scoped_lock lock(state_->mutex);
   return state_->programs.emplace_back(std::move(graph), std::move(program)).second;
 }

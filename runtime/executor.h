@@ -10,7 +10,7 @@
 namespace taper {
 
 class Planner;
-class Program;
+struct Program;
 
 /// Safe to use from many threads. The environment must outlive it.
 class Executor {

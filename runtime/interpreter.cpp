@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/exceptions.h"
 #include "core/stack.h"
+#include "runtime/shortcut.h"
 #include "trace/devices.h"
 
 namespace taper {
@@ -25,21 +26,15 @@ Sink sink_or(const Sink& sink, std::FILE* stream, std::string_view prefix) {
   return sink ? sink : [=](std::string_view line) { fmt::print(stream, "{}{}\n", prefix, line); };
 }
 
-[[gnu::always_inline]] inline void copy_registers(Value* registers,
-                                                  llvm::ArrayRef<Register> targets,
-                                                  const Register* sources) {
-  for (const Register index : targets) {
-    const Value& source = registers[*sources++];
-    if (identity_of(source) == nullptr && identity_of(registers[index]) == nullptr) {
-      ValueAccess::set_number(registers[index], source);
-    } else {
-      registers[index] = source;
-    }
+[[gnu::always_inline]] inline void copy_register(Value& target, const Value& source) {
+  if (identity_of(source) == nullptr && identity_of(target) == nullptr) {
+    ValueAccess::set_number(target, source);
+  } else {
+    target = source;
   }
 }
 
-[[gnu::always_inline]] inline void clear_registers(Value* registers,
-                                                   llvm::ArrayRef<Register> dead) {
+void release_registers(Value* registers, llvm::ArrayRef<Register> dead) {
   for (const Register index : dead) {
     registers[index] = {};
   }
@@ -74,7 +69,7 @@ const Program& SharedState::program_for(const ir::Function& function, bool is_fu
   if (const std::scoped_lock lock(mutex_); programs_.contains(key)) {
     return programs_.at(key);
   }
-  Program program(function.graph(), is_fused);
+  Program program = lay_out(function.graph(), is_fused);
   const std::scoped_lock lock(mutex_);
   return programs_.try_emplace(key, std::move(program)).first->second;
 }
@@ -108,91 +103,118 @@ Value Interpreter::run(const Program& program, llvm::ArrayRef<Value> arguments) 
     frame = std::move(idle.back());
     idle.pop_back();
   } else {
-    frame = program.initial_registers();
+    frame = program.initial_registers;
   }
 
-  const Code& body = program.body();
-  for (const auto& [input, argument] : llvm::zip_equal(body.inputs, arguments)) {
+  for (const auto& [input, argument] : llvm::zip_equal(program.inputs, arguments)) {
     frame[input] = argument;
   }
-  execute(body, frame.data());
-  Value result = frame[body.outputs.front()];
-  clear_registers(frame.data(), body.dead);
+  Value result = frame[execute(program, frame.data())];
+  release_registers(frame.data(), program.dead);
   idle.push_back(std::move(frame));
   return result;
 }
 
-[[gnu::always_inline]] inline void Interpreter::run_host(const Instruction& instruction,
-                                                         Value* registers) {
+void Interpreter::run_host(const Site& site, Value* registers) {
   try {
-    if (!is_watched_ || admits(instruction, registers)) [[likely]] {
-      instruction.host(
-          {registers, instruction.arguments, instruction.results, instruction.node, &console_});
+    if (!is_watched_ || admits(site, registers)) [[likely]] {
+      site.host({registers, site.arguments, site.results, site.node, &console_});
     }
   } catch (...) {
-    throw unwound_through(current_error(), instruction.node->location);
+    throw unwound_through(current_error(), site.node->location);
   }
 }
 
 // Whether a host operator is to run. Throws past the deadline, unless it only takes numbers.
-bool Interpreter::admits(const Instruction& instruction, const Value* registers) const {
+bool Interpreter::admits(const Site& site, const Value* registers) const {
   const auto is_object = [&](Register index) {
     return registers[index].kind() >= Value::Kind::String;
   };
-  if (budget_ != nullptr && llvm::any_of(instruction.arguments, is_object)) {
+  if (budget_ != nullptr && llvm::any_of(site.arguments, is_object)) {
     budget_->check_deadline();
   }
-  return mode_ == CallMode::Real || !only_reports(*instruction.node);
+  return mode_ == CallMode::Real || !only_reports(*site.node);
 }
 
-void Interpreter::execute(const Code& code, Value* registers) {
-  if (code.is_deep) {
-    check_stack();
+[[gnu::always_inline]] inline bool Interpreter::repeats(const Instruction& instruction,
+                                                        Value* registers) const {
+  const std::int64_t index = ValueAccess::integer(registers[instruction.left]) + 1;
+  if (index >= ValueAccess::integer(registers[instruction.right])) {
+    return false;
   }
-  const Instruction* const end = code.instructions.data() + code.instructions.size();
-  for (const Instruction* next = code.instructions.data(); next != end; ++next) {
-    if (next->shortcut.run(registers)) {
-      continue;
+  if (budget_ != nullptr && index % passes_per_deadline_check == 0) [[unlikely]] {
+    check_deadline_at(*budget_, instruction.site->node->location);
+  }
+  ValueAccess::set_number(registers[instruction.left], index);
+  return true;
+}
+
+// Returns the register that holds the result.
+Register Interpreter::execute(const Program& program, Value* registers) {
+  const Instruction* const first = program.instructions.data();
+  for (const Instruction* next = first;;) {
+    const Instruction& instruction = *next++;
+    switch (instruction.operation) {
+      using enum Instruction::Operation;
+      case TensorWork:
+        next = first + run_tensor_work(*instruction.site, registers);
+        break;
+      case Copy:
+        copy_register(registers[instruction.result], registers[instruction.left]);
+        break;
+      case Release:
+        registers[instruction.result] = {};
+        break;
+      case Jump:
+        next = first + instruction.target;
+        break;
+      case JumpUnless:
+        if (ValueAccess::integer(registers[instruction.left]) == 0) {
+          next = first + instruction.target;
+        }
+        break;
+      case StartCount:
+        ValueAccess::set_number(registers[instruction.left], -1);
+        break;
+      case Repeat:
+        if (repeats(instruction, registers)) {
+          next = first + instruction.target;
+        }
+        break;
+      case Return:
+        return instruction.left;
+      default:
+        if (!shortcut::take(instruction, registers)) {
+          run_host(*instruction.site, registers);
+        }
     }
-    if (next->host != nullptr) {
-      run_host(*next, registers);
-    } else if (next->blocks.empty()) {
-      next = run_tensor_work(next, registers);
-    } else if (next->node->kind == ir::NodeKind::Loop) {
-      run_loop(*next, registers);
-    } else {
-      const bool takes_first =
-          next->arguments.empty() || ValueAccess::integer(registers[next->arguments[0]]) != 0;
-      const Code& block = next->blocks[takes_first ? 0 : 1];
-      execute(block, registers);
-      copy_registers(registers, next->results, block.outputs.data());
-      clear_registers(registers, block.dead);
-    }
-    clear_registers(registers, next->dead);
   }
 }
 
-// Runs a tensor operator or a call, and whatever its plan covers. Returns the last instruction run.
-const Instruction* Interpreter::run_tensor_work(const Instruction* instruction, Value* registers) {
+// Runs a tensor operator or a call, and whatever its plan covers. Returns where to go on.
+std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers) {
   std::size_t count = 0;
   try {
-    count = instruction->start ? run_region(region_at(instruction), registers) : 0;
+    count = site.start ? run_region(region_at(site), registers) : 0;
   } catch (...) {
     // A limit or a failed allocation belongs to no one operator, so it goes to the first.
     const Error error = current_error();
-    const Location& start = instruction->node->location;
+    const Location& start = site.node->location;
     throw error.line() == 0 && start ? unwound_through(error, start) : error;
   }
   if (count == 0) {
-    step_into(*instruction, registers);
+    step_into(site, registers);
+    return site.end;
   }
-  for (; count > 1; --count, ++instruction) {
-    clear_registers(registers, instruction->dead);
+
+  const llvm::ArrayRef<Site> covered(&site, count);
+  for (const Site& each : covered.drop_back()) {
+    release_registers(registers, each.dead);
   }
-  return instruction;
+  return covered.back().end;
 }
 
-// Returns how many instructions it ran.
+// Returns how many sites it ran.
 std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   const auto release_arguments = llvm::make_scope_exit([&] { signature_.clear(); });
   for (const Register input : region.inputs) {
@@ -214,33 +236,13 @@ std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   return found->node_count;
 }
 
-// What is carried waits in the loop's own results, so a body may permute it freely.
-void Interpreter::run_loop(const Instruction& instruction, Value* registers) {
-  const Code& body = instruction.blocks[0];
-  const std::int64_t limit = ValueAccess::integer(registers[instruction.arguments[0]]);
-  bool goes_on = ValueAccess::integer(registers[instruction.arguments[1]]) != 0;
-  copy_registers(registers, instruction.results, instruction.arguments.data() + 2);
-
-  for (std::int64_t index = 0; goes_on && index < limit; ++index) {
-    if (index % passes_per_deadline_check == 0 && budget_ != nullptr) [[unlikely]] {
-      check_deadline_at(*budget_, instruction.node->location);
-    }
-    ValueAccess::set_number(registers[body.inputs[0]], index);
-    copy_registers(registers, llvm::ArrayRef(body.inputs).drop_front(), instruction.results.data());
-    execute(body, registers);
-    goes_on = ValueAccess::integer(registers[body.outputs[0]]) != 0;
-    copy_registers(registers, instruction.results, body.outputs.data() + 1);
-    clear_registers(registers, body.dead);
-  }
-}
-
 // Interprets a function, or the decomposition of an operator that has to read tensor data.
-void Interpreter::step_into(const Instruction& instruction, Value* registers) {
-  const ir::Node& node = *instruction.node;
+void Interpreter::step_into(const Site& site, Value* registers) {
+  const ir::Node& node = *site.node;
   const bool is_operator = node.kind == ir::NodeKind::Operator;
   const llvm::SaveAndRestore is_fused(is_in_decomposition_, is_in_decomposition_ || is_operator);
   llvm::SmallVector<Value, 6> arguments;
-  for (const Register argument : instruction.arguments) {
+  for (const Register argument : site.arguments) {
     arguments.push_back(registers[argument]);
   }
 
@@ -264,8 +266,8 @@ void Interpreter::step_into(const Instruction& instruction, Value* registers) {
     throw unwound_through(error, node.location, is_operator ? node.name() : "");
   }
 
-  for (const auto& [position, target] : llvm::enumerate(instruction.results)) {
-    registers[target] = instruction.results.size() == 1 ? result : items_of(result)[position];
+  for (const auto& [position, target] : llvm::enumerate(site.results)) {
+    registers[target] = site.results.size() == 1 ? result : items_of(result)[position];
   }
 }
 

@@ -47,13 +47,13 @@ class Interpreter {
   Value run(const Program& program, llvm::ArrayRef<Value> arguments);
 
  private:
-  void execute(const Code& code, Value* registers);
-  void run_host(const Instruction& instruction, Value* registers);
-  bool admits(const Instruction& instruction, const Value* registers) const;
-  const Instruction* run_tensor_work(const Instruction* instruction, Value* registers);
+  Register execute(const Program& program, Value* registers);
+  void run_host(const Site& site, Value* registers);
+  bool admits(const Site& site, const Value* registers) const;
+  bool repeats(const Instruction& instruction, Value* registers) const;
+  std::uint32_t run_tensor_work(const Site& site, Value* registers);
   std::size_t run_region(const Region& region, Value* registers);
-  void run_loop(const Instruction& instruction, Value* registers);
-  void step_into(const Instruction& instruction, Value* registers);
+  void step_into(const Site& site, Value* registers);
 
   SharedState& shared_;
   PlanRunner runner_;

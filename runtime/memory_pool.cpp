@@ -6,19 +6,27 @@
 #include <utility>
 #include <vector>
 
+#include "core/recycling.h"
+
 namespace taper {
 namespace {
 
-// The system allocator is quick below this, and returns no pages.
-constexpr std::int64_t min_pooled_bytes = std::int64_t{64} << 10;
 constexpr std::int64_t max_idle_bytes = std::int64_t{256} << 20;
-constexpr std::size_t max_idle_blocks = 32;
+constexpr std::size_t max_idle_blocks = 256;
 
 // One allocation for both the record and the elements.
 struct SmallStorage : Storage {
   alignas(16) std::array<std::byte, 256> elements;
 
   explicit SmallStorage(std::int64_t size) : Storage{nullptr, size} { data = elements.data(); }
+};
+
+struct RecycledStorage : Storage {
+  explicit RecycledStorage(std::int64_t size)
+      : Storage{static_cast<std::byte*>(take_block(size)), size} {}
+  RecycledStorage(const RecycledStorage&) = delete;
+  RecycledStorage& operator=(const RecycledStorage&) = delete;
+  ~RecycledStorage() { give_back_block(data, bytes); }
 };
 
 }  // namespace
@@ -79,13 +87,13 @@ MemoryPool::~MemoryPool() {
 
 std::shared_ptr<Storage> MemoryPool::allocate(std::int64_t bytes) {
   if (std::cmp_less_equal(bytes, sizeof(SmallStorage::elements))) {
-    return std::make_shared<SmallStorage>(bytes);
+    return make_recycled<SmallStorage>(bytes);
   }
-  if (bytes < min_pooled_bytes) {
-    return allocate_storage(bytes);
+  if (std::cmp_less_equal(bytes, max_recycled_bytes)) {
+    return make_recycled<RecycledStorage>(bytes);
   }
   std::shared_ptr<Storage> block = blocks_->take(bytes);
-  return std::make_shared<PooledStorage>(blocks_,
+  return make_recycled<PooledStorage>(blocks_,
                                          block ? std::move(block) : allocate_storage(bytes), bytes);
 }
 

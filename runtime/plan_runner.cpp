@@ -4,6 +4,7 @@
 
 #include "core/budget.h"
 #include "core/device.h"
+#include "core/recycling.h"
 
 namespace taper {
 namespace {
@@ -73,8 +74,7 @@ void PlanRunner::bind_buffers(const Plan& plan, const Value* slots) {
 
 Value PlanRunner::build(const Product& product, const Plan& plan, const Value* slots) const {
   if (product.kind != Value::Kind::Tensor) {
-    std::vector<Value> items;
-    items.reserve(product.items.size());
+    std::vector<Value> items = take_items(product.items.size());
     for (const Slot item : product.items) {
       items.push_back(slots[item]);
     }
@@ -84,7 +84,7 @@ Value PlanRunner::build(const Product& product, const Plan& plan, const Value* s
 
   const View& view = product.view;
   const Buffer& buffer = plan.buffers[view.step];
-  auto tensor = charged(std::make_shared<TensorImpl>(TensorImpl{view}));
+  auto tensor = charged(make_recycled<TensorImpl>(TensorImpl{view}));
   tensor->offset = view.offset + shift_in(slots, view.shift);
   tensor->is_number = product.is_number;
   if (buffer.place == Buffer::Place::Result) {

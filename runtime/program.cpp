@@ -3,41 +3,27 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "core/stack.h"
+#include "runtime/shortcut.h"
 
 namespace taper {
 namespace {
-
-template <typename Registers>
-Registers registers_of(llvm::ArrayRef<ir::Value*> values) {
-  Registers registers;
-  for (const ir::Value* value : values) {
-    registers.push_back(value->id());
-  }
-  return registers;
-}
 
 bool may_hold_object(const ir::Type& type) {
   using enum ir::TypeKind;
   return !llvm::is_contained({None, Bool, Int, Float, Device}, type.kind());
 }
 
-bool is_deeply_nested(const ir::Block& block) {
-  constexpr int max_unchecked_depth = 16;
-  const ir::Node* owner = block.owner();
-  for (int depth = 0; owner != nullptr && depth < max_unchecked_depth; ++depth) {
-    owner = owner->parent()->owner();
-  }
-  return owner != nullptr;
-}
-
 // Frees each object right after its last use, so that memory does not grow with a graph's length.
-void mark_dead_registers(const ir::Block& block, Code& code) {
+// Returns the registers that are needed until the block's outputs have been read.
+Registers mark_dead_registers(const ir::Block& block,
+                                          llvm::MutableArrayRef<Site> sites) {
   llvm::DenseMap<const ir::Node*, std::size_t> positions;
-  for (const auto& [position, instruction] : llvm::enumerate(code.instructions)) {
-    positions[instruction.node] = position;
+  for (const auto& [position, site] : llvm::enumerate(sites)) {
+    positions[site.node] = position;
   }
-  positions[&block.return_node()] = code.instructions.size();
+  positions[&block.return_node()] = sites.size();
 
+  Registers dead_at_end;
   const auto mark = [&](const ir::Value* value, std::size_t last) {
     if (!may_hold_object(value->type)) {
       return;
@@ -49,30 +35,187 @@ void mark_dead_registers(const ir::Block& block, Code& code) {
       }
       last = std::max(last, positions.lookup(user));
     }
-    if (last < code.instructions.size()) {
-      code.instructions[last].dead.push_back(value->id());
+    if (last < sites.size()) {
+      sites[last].dead.push_back(value->id());
     } else {
-      code.dead.push_back(value->id());
+      dead_at_end.push_back(value->id());
     }
   };
 
   for (const ir::Value* input : block.inputs()) {
     mark(input, 0);
   }
-  for (const auto& [position, instruction] : llvm::enumerate(code.instructions)) {
-    for (const ir::Value* output : instruction.node->outputs()) {
+  for (const auto& [position, site] : llvm::enumerate(sites)) {
+    for (const ir::Value* output : site.node->outputs()) {
       mark(output, position);
     }
   }
+  return dead_at_end;
 }
+
+class Assembler {
+ public:
+  Program assemble(const ir::Graph& graph, bool is_fused) && {
+    const ir::Block& body = graph.body();
+    program_.initial_registers.resize(graph.value_count());
+    program_.inputs = registers_of(body.inputs());
+    program_.dead = add_block(body, is_fused);
+    add({.operation = Return, .left = body.output()->id()});
+    return std::move(program_);
+  }
+
+ private:
+  using enum Instruction::Operation;
+  using Values = llvm::ArrayRef<ir::Value*>;
+
+  std::uint32_t position() const {
+    return static_cast<std::uint32_t>(program_.instructions.size());
+  }
+
+  std::uint32_t add(const Instruction& instruction) {
+    program_.instructions.push_back(instruction);
+    return position() - 1;
+  }
+
+  // Makes an earlier jump lead to the next instruction.
+  void land(std::uint32_t jump) { program_.instructions[jump].target = position(); }
+
+  Register register_of(const ir::Value* value) const {
+    const auto found = forwarded_.find(value);
+    return found == forwarded_.end() ? value->id() : found->second;
+  }
+
+  Registers registers_of(Values values) const {
+    return Registers(llvm::map_range(values, [&](auto* value) { return register_of(value); }));
+  }
+
+  // A number that a block computes only to hand it on goes straight to its target. No region may
+  // compute it, since a region knows each value by its id.
+  void forward(const ir::Block& block, Values targets, Values sources) {
+    for (const auto& [target, source] : llvm::zip_equal(targets, sources)) {
+      const ir::Node* node = source->node();
+      if (node != nullptr && node->parent() == &block && source->uses().size() == 1 &&
+          !may_hold_object(target->type) && (host_operator_of(*node) || !node->blocks().empty())) {
+        const Register place = register_of(target);
+        forwarded_[source] = place;
+      }
+    }
+  }
+
+  void copy(Values targets, Values sources) {
+    for (const auto& [target, source] : llvm::zip_equal(targets, sources)) {
+      if (register_of(source) != register_of(target)) {
+        add({.operation = Copy, .left = register_of(source), .result = register_of(target)});
+      }
+    }
+  }
+
+  void release(llvm::ArrayRef<Register> dead) {
+    for (const Register each : dead) {
+      add({.operation = Release, .result = each});
+    }
+  }
+
+  llvm::MutableArrayRef<Site> add_sites(const ir::Block& block, bool is_fused) {
+    std::vector<Site>& sites = program_.sites.emplace_back();
+    for (const ir::Node& node : block) {
+      if (node.kind == ir::NodeKind::Constant) {
+        program_.initial_registers[node.output()->id()] = node.constant;
+      } else {
+        sites.push_back({&node, host_operator_of(node).run, registers_of(node.inputs()),
+                         registers_of(node.outputs())});
+      }
+    }
+    for (const auto& [index, site] : llvm::enumerate(sites)) {
+      if (is_tensor_operator(*site.node) || (is_fused && site.node->kind == ir::NodeKind::Call)) {
+        site.start = std::make_unique<Site::LazyRegion>(is_fused ? sites.size() - index : 1);
+      }
+    }
+    return sites;
+  }
+
+  // Returns the registers to release once the block's outputs have been read.
+  Registers add_block(const ir::Block& block, bool is_fused) {
+    check_stack();
+    const llvm::MutableArrayRef<Site> sites = add_sites(block, is_fused);
+    Registers dead_at_end = mark_dead_registers(block, sites);
+    for (Site& site : sites) {
+      add_node(site, is_fused);
+      site.end = position();
+      release(site.dead);
+    }
+    return dead_at_end;
+  }
+
+  void add_node(const Site& site, bool is_fused) {
+    const ir::Node& node = *site.node;
+    switch (node.kind) {
+      case ir::NodeKind::FusionGroup:
+        return add_inner_block(node.block(), node.block().outputs(), /*is_fused=*/true);
+      case ir::NodeKind::If:
+        return add_branches(node, is_fused);
+      case ir::NodeKind::Loop:
+        return add_loop(site, is_fused);
+      default:
+        add(site.host != nullptr ? host_instruction(site)
+                                 : Instruction{.operation = TensorWork, .site = &site});
+    }
+  }
+
+  // Leaves `results` in the outputs of the node that owns the block.
+  void add_inner_block(const ir::Block& block, Values results, bool is_fused) {
+    if (!is_fused) {
+      forward(block, block.owner()->outputs(), results);
+    }
+    const Registers dead = add_block(block, is_fused);
+    copy(block.owner()->outputs(), results);
+    release(dead);
+  }
+
+  void add_branches(const ir::Node& node, bool is_fused) {
+    const std::uint32_t to_second = add({.operation = JumpUnless, .left = node.input(0)->id()});
+    add_inner_block(node.block(0), node.block(0).outputs(), is_fused);
+    const std::uint32_t to_end = add({Jump});
+    land(to_second);
+    add_inner_block(node.block(1), node.block(1).outputs(), is_fused);
+    land(to_end);
+  }
+
+  // What is carried waits in the loop's own outputs, so a body may permute it freely.
+  void add_loop(const Site& site, bool is_fused) {
+    const ir::Node& node = *site.node;
+    const ir::Block& body = node.block();
+    const Register count = body.input(0)->id();
+    copy(node.outputs(), node.inputs().drop_front(2));
+    std::vector exits = {add({.operation = JumpUnless, .left = node.input(1)->id()})};
+    add({.operation = StartCount, .left = count});
+    const std::uint32_t to_test = add({Jump});
+
+    const std::uint32_t top = position();
+    copy(body.inputs().drop_front(), node.outputs());
+    add_inner_block(body, body.outputs().drop_front(), is_fused);
+    const ir::Value* goes_on = body.outputs().front();
+    if (const Value* known = ir::constant_of(goes_on); known == nullptr || !known->to_bool()) {
+      exits.push_back(add({.operation = JumpUnless, .left = goes_on->id()}));
+    }
+    land(to_test);
+    add({Repeat, count, node.input(0)->id(), 0, top, &site});
+    for (const std::uint32_t exit : exits) {
+      land(exit);
+    }
+  }
+
+  Program program_;
+  llvm::DenseMap<const ir::Value*, Register> forwarded_;
+};
 
 }  // namespace
 
-const Region& region_at(const Instruction* instruction) {
-  Instruction::LazyRegion& start = *instruction->start;
+const Region& region_at(const Site& site) {
+  Site::LazyRegion& start = *site.start;
   std::call_once(start.once, [&] {
     std::vector<const ir::Node*> nodes;
-    for (const Instruction& member : llvm::ArrayRef(instruction, start.length)) {
+    for (const Site& member : llvm::ArrayRef(&site, start.length)) {
       nodes.push_back(member.node);
     }
     start.region = std::make_unique<const Region>(nodes);
@@ -80,41 +223,8 @@ const Region& region_at(const Instruction* instruction) {
   return *start.region;
 }
 
-Program::Program(const ir::Graph& graph, bool is_fused)
-    : initial_registers_(graph.value_count()), body_(lay_out(graph.body(), is_fused)) {}
-
-Code Program::lay_out(const ir::Block& block, bool is_fused) {
-  check_stack();
-  Code code{{},
-            registers_of<std::vector<Register>>(block.inputs()),
-            registers_of<std::vector<Register>>(block.outputs())};
-  for (const ir::Node& node : block) {
-    if (node.kind == ir::NodeKind::Constant) {
-      initial_registers_[node.output()->id()] = node.constant;
-      continue;
-    }
-    Instruction& instruction = code.instructions.emplace_back();
-    instruction.shortcut = shortcut_for(node);
-    instruction.host = host_operator_of(node).run;
-    instruction.arguments = registers_of<decltype(instruction.arguments)>(node.inputs());
-    instruction.results = registers_of<decltype(instruction.results)>(node.outputs());
-    instruction.node = &node;
-    for (const ir::Block* inner : node.blocks()) {
-      instruction.blocks.push_back(
-          lay_out(*inner, is_fused || node.kind == ir::NodeKind::FusionGroup));
-    }
-  }
-
-  for (std::size_t rest = code.instructions.size(); Instruction & instruction : code.instructions) {
-    const ir::Node& node = *instruction.node;
-    if (is_tensor_operator(node) || (is_fused && node.kind == ir::NodeKind::Call)) {
-      instruction.start = std::make_unique<Instruction::LazyRegion>(is_fused ? rest : 1);
-    }
-    --rest;
-  }
-  mark_dead_registers(block, code);
-  code.is_deep = is_deeply_nested(block);
-  return code;
+Program lay_out(const ir::Graph& graph, bool is_fused) {
+  return Assembler().assemble(graph, is_fused);
 }
 
 }  // namespace taper

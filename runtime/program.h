@@ -1,4 +1,4 @@
-// A graph laid out for the interpreter.
+// A graph laid out for the interpreter: a flat list of instructions, with jumps for its blocks.
 #pragma once
 
 #include <memory>
@@ -6,62 +6,47 @@
 #include <vector>
 
 #include "builtins/host.h"
-#include "runtime/region.h"
-#include "runtime/shortcut.h"
+#include "runtime/instruction.h"
 
 namespace taper {
 
-struct Instruction;
+using Registers = llvm::SmallVector<Register, 4>;
 
-/// A block.
-struct Code {
-  std::vector<Instruction> instructions;
-  std::vector<Register> inputs;
-  std::vector<Register> outputs;
-  /// Registers whose objects are not needed once the outputs have been read.
-  std::vector<Register> dead;
-  /// Whether it lies inside so many blocks that entering it must check the stack.
-  bool is_deep = false;
-};
-
-/// A node other than a constant.
-struct Instruction {
-  Shortcut shortcut{};
-  HostFunction host = nullptr;  ///< Set if that is all there is to do.
-  llvm::SmallVector<Register, 3> arguments{};
-  llvm::SmallVector<Register, 1> results{};
+/// A node other than a constant. The sites of one block are consecutive in memory.
+struct Site {
+  const ir::Node* node;
+  HostFunction host;  ///< Set if that is all there is to do.
+  Registers arguments;
+  Registers results;
   /// Registers whose objects are not needed after it.
-  llvm::SmallVector<Register, 1> dead{};
-  const ir::Node* node = nullptr;
-  std::vector<Code> blocks{};
+  Registers dead{};
+  /// The position after its instructions, where those registers are released.
+  std::uint32_t end = 0;
 
   /// Set where a region may start. It is built when first reached.
   struct LazyRegion {
-    std::size_t length;  ///< In instructions.
+    std::size_t length;  ///< In sites.
     std::once_flag once{};
     std::unique_ptr<const Region> region{};
   };
   std::unique_ptr<LazyRegion> start{};
 };
 
-/// The region that starts at this instruction, which must have a `start`.
-const Region& region_at(const Instruction* instruction);
+/// The region that starts at this site, which must have a `start`.
+const Region& region_at(const Site& site);
 
-class Program {
- public:
-  /// The graph must outlive it. If `is_fused`, all of the graph counts as a fusion group.
-  Program(const ir::Graph& graph, bool is_fused);
+struct Program {
+  std::vector<Instruction> instructions;
+  std::vector<std::vector<Site>> sites;  ///< By block.
 
-  const Code& body() const { return body_; }
-
-  /// Registers that hold the constants, and None elsewhere.
-  const std::vector<Value>& initial_registers() const { return initial_registers_; }
-
- private:
-  Code lay_out(const ir::Block& block, bool is_fused);
-
-  std::vector<Value> initial_registers_;
-  Code body_;
+  /// They hold the constants, and None elsewhere.
+  std::vector<Value> initial_registers;
+  Registers inputs;
+  /// Registers to release once the result has been read.
+  Registers dead;
 };
+
+/// The graph must outlive the program. If `is_fused`, all of it counts as a fusion group.
+Program lay_out(const ir::Graph& graph, bool is_fused);
 
 }  // namespace taper
