@@ -11,9 +11,9 @@ namespace taper {
 /// One for each module. Safe to use from many threads.
 class CompileGate {
  public:
-  /// Counts one compile. Throws instead if this thread's call may not compile, or is out of time.
-  void enter() {
-    if (const Budget* budget = Budget::current()) {
+  /// Counts one compile. Throws instead if the call may not compile, or is out of time.
+  void enter(const Budget* budget = Budget::current()) {
+    if (budget != nullptr) {
       budget->check_compile();
     }
     ++count_;

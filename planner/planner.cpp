@@ -34,6 +34,16 @@ std::vector<Address> kernel_addresses(const kernel::Kernel& kernel) {
   return addresses;
 }
 
+std::vector<const kernel::Kernel*> cpu_kernels(const Trace& trace, llvm::ArrayRef<Group> groups) {
+  std::vector<const kernel::Kernel*> kernels;
+  for (const Group& group : groups) {
+    if (trace.steps[group.roots.front()].device == Device::CPU) {
+      llvm::append_range(kernels, llvm::make_pointer_range(group.kernels));
+    }
+  }
+  return kernels;
+}
+
 Launcher transfer_launcher(const Step& step) {
   const std::int64_t bytes = step.layout.numel() * element_size(step.layout.dtype);
   return [bytes, device = step.device](std::byte* const* addresses) {
@@ -130,6 +140,10 @@ std::vector<Launch> Planner::fused_launches(Trace& trace) {
     observer(trace, groups);
   }
 
+  std::vector<Launcher> cpu_launchers =
+      cpu::make_launchers(cpu_kernels(trace, groups), compiler_, threads_);
+  auto next_cpu_launcher = cpu_launchers.begin();
+
   std::vector<Launch> launches;
   FaultWatch faults(trace, launches);
   for (const Group& group : groups) {
@@ -147,7 +161,7 @@ std::vector<Launch> Planner::fused_launches(Trace& trace) {
         const int first_site = faults.before_kernel(kernel, launch.addresses);
         launch.run = cuda::make_launcher(cuda::emit(kernel, trace, first_site), gpu_compiler_);
       } else {
-        launch.run = cpu::make_launcher(kernel, compiler_, threads_);
+        launch.run = std::move(*next_cpu_launcher++);
       }
       if (profiler) {
         launch.run = profiler->timed(std::move(launch.run), trace, kernel);

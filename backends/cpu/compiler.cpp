@@ -1,5 +1,7 @@
 #include "backends/cpu/compiler.h"
 
+#include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -11,15 +13,20 @@
 #include <llvm/Transforms/Scalar.h>
 #include <llvm/Transforms/Utils.h>
 
+#include "backends/cpu/code_key.h"
 #include "backends/cpu/emit.h"
 #include "backends/cpu/llvm_work.h"
 #include "backends/cpu/loader.h"
+#include "backends/library/workers.h"
 #include "core/error.h"
 
 namespace taper::cpu {
 namespace {
 
 constexpr std::size_t max_cached_kernels = 2048;
+
+// Each keeps a target machine, of a megabyte or so.
+constexpr std::ptrdiff_t max_compiling_threads = 8;
 
 struct Compilation {
   std::unique_ptr<llvm::TargetMachine> machine;
@@ -95,19 +102,60 @@ std::string Compiler::compile(const kernel::Kernel& kernel, const Schedule& sche
   return std::move(bytes);
 }
 
-LoadedCode Compiler::load(const kernel::Kernel& kernel, const Schedule& schedule) {
-  std::string key = code_key(kernel, schedule);
-  if (const std::scoped_lock lock(mutex_); cache_.contains(key)) {
-    return cache_.at(key);
-  }
-  gate_.enter();
-  LoadedCode code = load_object(compile(kernel, schedule, Output::Object));
+// Empty if there is none.
+LoadedCode Compiler::find(const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = cache_.find(key);
+  return found == cache_.end() ? LoadedCode() : found->second;
+}
 
+LoadedCode Compiler::insert(const std::string& key, LoadedCode code) {
   const std::scoped_lock lock(mutex_);
   if (cache_.size() >= max_cached_kernels) {
     std::erase_if(cache_, [](const auto& entry) { return entry.second.memory.use_count() == 1; });
   }
-  return cache_.try_emplace(std::move(key), std::move(code)).first->second;
+  return cache_.try_emplace(key, std::move(code)).first->second;
+}
+
+std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, int threads) {
+  struct Missing {
+    const ScheduledKernel* source;
+    const std::string* key;
+    LoadedCode* code;
+  };
+  std::unordered_map<std::string, LoadedCode> distinct;
+  std::vector<const LoadedCode*> codes;
+  std::vector<Missing> missing;
+  for (const ScheduledKernel& each : kernels) {
+    const auto [entry, is_new] = distinct.try_emplace(code_key(each.kernel, each.schedule));
+    auto& [key, code] = *entry;
+    codes.push_back(&code);
+    if (is_new) {
+      code = find(key);
+    }
+    if (is_new && code.function == nullptr) {
+      missing.push_back({&each, &key, &code});
+    }
+  }
+
+  // The largest go first, so that the threads finish together.
+  std::ranges::stable_sort(missing, std::greater(),
+                           [](const Missing& job) { return job.key->size(); });
+  const Budget* const budget = Budget::current();
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&](std::int64_t first_worker, std::int64_t end_worker) {
+    for (std::size_t index = 0; first_worker < end_worker && (index = next++) < missing.size();) {
+      const auto [source, key, code] = missing[index];
+      gate_.enter(budget);
+      *code = insert(*key, load_object(compile(source->kernel, source->schedule, Output::Object)));
+    }
+  };
+  routines::split_among_threads(std::min(std::ssize(missing), max_compiling_threads), threads,
+                                work);
+
+  std::vector<LoadedCode> result;
+  std::ranges::transform(codes, std::back_inserter(result), [](const auto* code) { return *code; });
+  return result;
 }
 
 }  // namespace taper::cpu

@@ -19,8 +19,13 @@ namespace taper::cpu {
 
 /// Machine code, which is freed with its last owner.
 struct LoadedCode {
-  KernelFunction function;
-  std::shared_ptr<void> memory;
+  KernelFunction function = nullptr;
+  std::shared_ptr<void> memory{};
+};
+
+struct ScheduledKernel {
+  const kernel::Kernel& kernel;
+  Schedule schedule;
 };
 
 /// Safe to use from many threads; no lock is held while compiling.
@@ -33,14 +38,16 @@ class Compiler {
 
   const Target& target() const { return target_; }
 
-  /// From a bounded cache, if a kernel that differs only in its sizes has been compiled.
-  /// Otherwise it passes the gate, which may throw.
-  LoadedCode load(const kernel::Kernel& kernel, const Schedule& schedule);
+  /// The code of each kernel. It comes from a bounded cache if one that differs only in its sizes
+  /// has been compiled. The others pass the gate, which may throw, and share the threads.
+  std::vector<LoadedCode> load(llvm::ArrayRef<ScheduledKernel> kernels, int threads);
 
   std::string compile(const kernel::Kernel& kernel, const Schedule& schedule, Output output);
 
  private:
   std::unique_ptr<llvm::TargetMachine> borrow_machine();
+  LoadedCode find(const std::string& key);
+  LoadedCode insert(const std::string& key, LoadedCode code);
 
   Target target_;
   CompileGate& gate_;

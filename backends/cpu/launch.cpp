@@ -14,9 +14,8 @@ namespace {
 
 class KernelLaunch {
  public:
-  KernelLaunch(const kernel::Kernel& kernel, const Schedule& schedule, Compiler& compiler,
-               int threads)
-      : code_(compiler.load(kernel, schedule)), tasks_(kernel, schedule, threads) {
+  KernelLaunch(const kernel::Kernel& kernel, const Schedule& schedule, LoadedCode code, int threads)
+      : code_(std::move(code)), tasks_(kernel, schedule, threads) {
     for (const auto& [id, expr] : llvm::enumerate(kernel.exprs)) {
       if (expr.kind == kernel::ExprKind::Check) {
         checks_.push_back(
@@ -132,8 +131,17 @@ class KernelLaunch {
 
 }  // namespace
 
-Launcher make_launcher(const kernel::Kernel& kernel, Compiler& compiler, int threads) {
-  return KernelLaunch(kernel, schedule(kernel, compiler.target()), compiler, threads);
+std::vector<Launcher> make_launchers(llvm::ArrayRef<const kernel::Kernel*> kernels,
+                                     Compiler& compiler, int threads) {
+  std::vector<ScheduledKernel> scheduled;
+  for (const kernel::Kernel* kernel : kernels) {
+    scheduled.push_back({*kernel, schedule(*kernel, compiler.target())});
+  }
+  std::vector<Launcher> launchers;
+  for (auto&& [each, code] : llvm::zip(scheduled, compiler.load(scheduled, threads))) {
+    launchers.emplace_back(KernelLaunch(each.kernel, each.schedule, std::move(code), threads));
+  }
+  return launchers;
 }
 
 }  // namespace taper::cpu

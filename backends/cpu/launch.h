@@ -6,7 +6,8 @@
 
 namespace taper::cpu {
 
-/// The launcher takes the address of the memory of each access that has any.
-Launcher make_launcher(const kernel::Kernel& kernel, Compiler& compiler, int threads);
+/// One for each kernel, which takes the address of the memory of each access that has any.
+std::vector<Launcher> make_launchers(llvm::ArrayRef<const kernel::Kernel*> kernels,
+                                     Compiler& compiler, int threads);
 
 }  // namespace taper::cpu

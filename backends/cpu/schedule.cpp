@@ -6,10 +6,11 @@
 
 #include <llvm/ADT/Sequence.h>
 
+#include "backends/cpu/tiling.h"
+
 namespace taper::cpu {
 namespace {
 
-using kernel::Access;
 using kernel::Axis;
 using kernel::AxisSet;
 using kernel::Expr;
@@ -24,14 +25,11 @@ constexpr double loop_cost = 4;
 constexpr double lane_reduction_cost = 12;
 constexpr double max_light_cost = 20;
 constexpr double max_widened_cost = 48;  // Beyond it, the time to compile outweighs the gain.
+constexpr double min_cost_to_include_tail = 16;
 constexpr int min_cached_cost = 12;
 constexpr std::size_t max_cached_values = 2;
 
 constexpr std::int32_t column_prefetch_distance = 8;
-
-constexpr std::int64_t min_tile_rows = 4;
-constexpr std::int64_t max_tile_rows = 64;
-constexpr std::int64_t tile_area = 8192;
 
 // What one iteration of a loop nest does.
 class Body {
@@ -114,10 +112,11 @@ class Scheduler {
       }
     }
     best.lanes = lanes_ * widening(best);
+    choose_tails(best);
     choose_cached(best);
     prefetch_next_row(best);
     prefetch_down_columns(best);
-    choose_tiling(best);
+    choose_tiling(kernel_, best);
     return best;
   }
 
@@ -200,12 +199,35 @@ class Scheduler {
       cost += body.cost(stage.axes, std::nullopt, 1);
     }
 
+    // A gather goes lane by lane, so more lanes only make more code.
+    const bool gathers = llvm::any_of(kernel_.exprs, [&](const Expr& expr) {
+      const auto is_along = [&](const Nest& each) {
+        return each.is_vectorized &&
+               (kernel_.exprs[expr.operands[0]].axes & just(each.loops.back())) != 0;
+      };
+      return expr.kind == ExprKind::Load && !expr.operands.empty() &&
+             (is_along(chosen.rows) || llvm::any_of(chosen.stages, is_along));
+    });
     const bool is_light = cost <= max_light_cost;
-    if (kernel_.is_ordered || longest < 16 * std::int64_t{lanes_} || cost > max_widened_cost ||
-        (kernel_.stages.empty() && is_light)) {
+    if (kernel_.is_ordered || gathers || longest < 16 * std::int64_t{lanes_} ||
+        cost > max_widened_cost || (kernel_.stages.empty() && is_light)) {
       return 1;
     }
     return chosen.rows.is_vectorized && is_light ? 4 : 2;
+  }
+
+  // A costly loop does not feel two more branches, and compiles in half the time with them.
+  void choose_tails(Schedule& chosen) const {
+    const auto choose = [](Nest& each, const Body& body) {
+      each.includes_tail = each.is_vectorized && body.cost(just(each.loops.back()), std::nullopt,
+                                                           1) >= min_cost_to_include_tail;
+    };
+    if (kernel_.stages.empty()) {
+      choose(chosen.rows, row_);
+    }
+    for (auto&& [stage_nest, body] : llvm::zip(chosen.stages, stages_)) {
+      choose(stage_nest, body);
+    }
   }
 
   void choose_cached(Schedule& chosen) const {
@@ -293,75 +315,6 @@ class Scheduler {
     }
   }
 
-  void choose_tiling(Schedule& chosen) const {
-    auto& loops = chosen.rows.loops;
-    if (!chosen.rows.is_vectorized || !kernel_.stages.empty()) {
-      return;
-    }
-    const auto runs_along = [&](const Access& access, Axis axis) {
-      return access.step != Access::no_memory && access.position.stride(axis) == 1 &&
-             !is_compiled_in(access.position.stride(loops.back()));
-    };
-    auto* const across = llvm::find_if(loops, [&](Axis axis) {
-      return kernel_.extents[axis] >= min_tile_rows &&
-             llvm::any_of(kernel_.accesses,
-                          [&](const Access& access) { return runs_along(access, axis); });
-    });
-    if (across == loops.end()) {
-      return stage_shared_rows(chosen);
-    }
-    const Axis row_axis = *across;
-    std::rotate(across, across + 1, loops.end() - 1);
-
-    Tile tile{std::min(kernel_.extents[row_axis], max_tile_rows), 0};
-    std::int64_t column_bytes = 0;
-    for (const auto& [index, access] : llvm::enumerate(kernel_.accesses)) {
-      const std::int64_t bytes = tile.rows * element_size(access.dtype);
-      if (runs_along(access, row_axis) && is_plain_load(index) &&
-          (column_bytes + bytes) * chosen.lanes <= max_staged_bytes) {
-        tile.staged.push_back(static_cast<std::uint32_t>(index));
-        column_bytes += bytes;
-      }
-    }
-    const std::int64_t columns =
-        std::min(tile_area / tile.rows, max_staged_bytes / std::max<std::int64_t>(column_bytes, 1));
-    tile.columns = columns / chosen.lanes * chosen.lanes;
-    chosen.tile = std::move(tile);
-  }
-
-  // A strided operand that every row reads alike is gathered once for many of them.
-  void stage_shared_rows(Schedule& chosen) const {
-    const auto& loops = chosen.rows.loops;
-    if (loops.size() < 2 || kernel_.extents[loops.rbegin()[1]] < min_tile_rows) {
-      return;
-    }
-    Tile tile{max_tile_rows, 0};
-    std::int64_t column_bytes = 0;
-    for (const auto& [index, access] : llvm::enumerate(kernel_.accesses)) {
-      if (access.step != Access::no_memory && access.position.stride(loops.back()) > 1 &&
-          access.position.stride(loops.rbegin()[1]) == 0 && is_plain_load(index) &&
-          (column_bytes + element_size(access.dtype)) * chosen.lanes <= max_staged_bytes) {
-        tile.staged.push_back(static_cast<std::uint32_t>(index));
-        column_bytes += element_size(access.dtype);
-      }
-    }
-    if (column_bytes > 0) {
-      tile.columns = max_staged_bytes / column_bytes / chosen.lanes * chosen.lanes;
-      chosen.tile = std::move(tile);
-    }
-  }
-
-  // Whether the access is neither stored to nor indexed.
-  bool is_plain_load(std::size_t access) const {
-    const auto indexes = [&](const Expr& expr) {
-      return expr.kind == ExprKind::Load && std::cmp_equal(expr.immediate, access) &&
-             !expr.operands.empty();
-    };
-    return llvm::none_of(kernel_.exprs, indexes) &&
-           llvm::none_of(kernel_.stores,
-                         [&](const Store& store) { return store.access == access; });
-  }
-
   const Kernel& kernel_;
   int lanes_;
   Body row_;
@@ -372,45 +325,6 @@ class Scheduler {
 
 Schedule schedule(const Kernel& kernel, const Target& target) {
   return Scheduler(kernel, target).run();
-}
-
-std::string code_key(const Kernel& kernel, const Schedule& schedule) {
-  std::string key;
-  const auto add = [&](const auto&... fields) {
-    (key.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
-  };
-  const auto add_each = [&](const auto& items, const auto& add_one) {
-    add(items.size());
-    llvm::for_each(items, add_one);
-  };
-  const auto add_store = [&](const Store& store) { add(store.access, store.value, store.offset); };
-  const auto add_nest = [&](const Nest& nest) {
-    add(nest.is_vectorized);
-    add_each(nest.loops, add);
-    add_each(nest.prefetches, add);
-  };
-
-  add(kernel.extents.size(), schedule.lanes);
-  add_each(kernel.accesses, [&](const Access& access) {
-    add(access.dtype, access.step == Access::no_memory);
-    add_each(access.position.strides, [&](std::int64_t stride) {
-      add(static_cast<std::int8_t>(is_compiled_in(stride) ? stride : 127));
-    });
-  });
-  add_each(kernel.exprs, [&](const Expr& expr) {
-    add(expr.kind, expr.dtype, expr.opcode, expr.immediate, expr.axes);
-    add_each(expr.operands, add);
-  });
-  add_each(kernel.stages, [&](const kernel::Stage& stage) {
-    add_each(stage.accumulators, add);
-    add_each(stage.stores, add_store);
-  });
-  add_each(kernel.stores, add_store);
-  add_nest(schedule.rows);
-  add_each(schedule.stages, add_nest);
-  add_each(schedule.cached, add);
-  add_each(schedule.tile.value_or(Tile()).staged, add);
-  return key;
 }
 
 }  // namespace taper::cpu

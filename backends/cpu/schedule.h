@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "backends/cpu/target.h"
@@ -21,6 +20,8 @@ struct Nest {
   llvm::SmallVector<kernel::Axis, 6> loops;  ///< Outermost first.
   /// Whether the last loop takes a vector at a time.
   bool is_vectorized = false;
+  /// Whether that loop also takes the last, partial vector, which otherwise has code of its own.
+  bool includes_tail = false;
   std::vector<Prefetch> prefetches{};
 };
 
@@ -64,8 +65,5 @@ Schedule schedule(const kernel::Kernel& kernel, const Target& target);
 inline bool is_compiled_in(std::int64_t stride) {
   return stride >= -1 && stride <= 4;
 }
-
-/// Equal for kernels that compile to the same code.
-std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule);
 
 }  // namespace taper::cpu

@@ -142,6 +142,26 @@ TEST(AllowCompile, RefusesANewKernelButNotANewSize) {
   EXPECT_EQ(module.stats().plans, 2);
 }
 
+TEST(Compiling, SharesThreadsAndCompilesEachKernelOnce) {
+  const std::string source = with_imports(R"(
+def f(a, b, c):
+    return a * 2, b * 2, c.flip(0), torch.cumsum(a[:5], 0)
+)");
+  const Module module = Library().compile(source, {.threads = 4});
+  const std::vector<Value> arguments = {counting_tensor({30}), counting_tensor({40}),
+                                        counting_tensor({50})};
+  EXPECT_THAT(report_of([&] { call_without_compiling(module.function(), arguments); }),
+              HasSubstr("needs a new kernel"));
+  EXPECT_EQ(module.stats().compiles, 0);
+
+  const std::vector<Value> results = module.function().call(arguments).to_tuple();
+  EXPECT_EQ(module.stats().compiles, 3);
+  EXPECT_EQ(floats_of(results[0]).back(), 58);
+  EXPECT_EQ(floats_of(results[1]).back(), 78);
+  EXPECT_EQ(floats_of(results[2]).front(), 49);
+  EXPECT_THAT(floats_of(results[3]), ElementsAre(0, 1, 3, 6, 10));
+}
+
 // The compiling thread stops at allocations all through the front end, the passes, the library's
 // decompositions, planning and LLVM. At each stop, another thread has to get a whole call done.
 TEST(Compiling, NeverBlocksACachedCall) {

@@ -1,0 +1,46 @@
+#include "backends/cpu/code_key.h"
+
+namespace taper::cpu {
+
+std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
+  std::string key;
+  const auto add = [&](const auto&... fields) {
+    (key.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
+  };
+  const auto add_each = [&](const auto& items, const auto& add_one) {
+    add(items.size());
+    llvm::for_each(items, add_one);
+  };
+  const auto add_store = [&](const kernel::Store& store) {
+    add(store.access, store.value, store.offset);
+  };
+  const auto add_nest = [&](const Nest& nest) {
+    add(nest.is_vectorized, nest.includes_tail);
+    add_each(nest.loops, add);
+    add_each(nest.prefetches, add);
+  };
+
+  add(kernel.extents.size(), schedule.lanes);
+  add_each(kernel.accesses, [&](const kernel::Access& access) {
+    add(access.dtype, access.step == kernel::Access::no_memory);
+    add_each(access.position.strides, [&](std::int64_t stride) {
+      add(static_cast<std::int8_t>(is_compiled_in(stride) ? stride : 127));
+    });
+  });
+  add_each(kernel.exprs, [&](const kernel::Expr& expr) {
+    add(expr.kind, expr.dtype, expr.opcode, expr.immediate, expr.axes);
+    add_each(expr.operands, add);
+  });
+  add_each(kernel.stages, [&](const kernel::Stage& stage) {
+    add_each(stage.accumulators, add);
+    add_each(stage.stores, add_store);
+  });
+  add_each(kernel.stores, add_store);
+  add_nest(schedule.rows);
+  add_each(schedule.stages, add_nest);
+  add_each(schedule.cached, add);
+  add_each(schedule.tile.value_or(Tile()).staged, add);
+  return key;
+}
+
+}  // namespace taper::cpu
