@@ -11,7 +11,7 @@ from taper.matrices import (
     require_same_dtype,
     require_square,
 )
-from taper.promotion import cast, constant, real_dtype, require_real
+from taper.promotion import cast, constant, machine_epsilon, real_dtype, require_real
 from torch import Tensor
 
 aten = torch.ops.aten
@@ -109,8 +109,7 @@ def significant(
     """Which singular values or eigenvalues of `x` lie above the tolerances."""
     absolute = constant(0.0, torch.float64) if atol is None else require_real(atol)
     if rtol is None:
-        epsilon = 2.0**-52 if real_dtype(x.dtype) == torch.float64 else 2.0**-23
-        rounding = constant(epsilon * max(x.size(-2), x.size(-1)), torch.float64)
+        rounding = constant(machine_epsilon(x.dtype) * max(x.size(-2), x.size(-1)), torch.float64)
         relative = torch.where(absolute > 0, 0.0, rounding)
     else:
         relative = require_real(rtol)

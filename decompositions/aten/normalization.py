@@ -11,7 +11,7 @@ from taper import register_decomposition
 from taper.dims import other_dims, product
 from taper.promotion import (
     cast,
-    real_dtype,
+    machine_epsilon,
     require_dtype,
     require_floating,
     require_floating_or_complex,
@@ -65,8 +65,8 @@ def channel_size(input: Tensor) -> List[int]:
     return [input.size(1)] + [1] * (input.dim() - 2)
 
 
-def in_format_of(result: Tensor, input: Tensor) -> Tensor:
-    """Channels-last if the input is, and otherwise row-major."""
+def in_dense_format_of(result: Tensor, input: Tensor) -> Tensor:
+    """Channels-last only if the input is so with no gaps, and otherwise row-major."""
     if input.dim() == 4 and not input.is_contiguous():
         if input.is_contiguous(memory_format=torch.channels_last):
             return result.contiguous(memory_format=torch.channels_last)
@@ -121,12 +121,11 @@ def rms_norm(
 ) -> Tensor:
     x = widen(require_floating_or_complex(input))
     dims = trailing_dims(x, normalized_shape, [weight])
-    machine_epsilon = 2.0**-52 if real_dtype(x.dtype) == torch.float64 else 2.0**-23
     mean_square = x.square().mean(dims, keepdim=True)
-    result = x * torch.rsqrt(mean_square + (machine_epsilon if eps is None else eps))
+    result = x * torch.rsqrt(mean_square + (machine_epsilon(x.dtype) if eps is None else eps))
     if weight is not None:
         result = result * weight
-    return in_format_of(cast(result, input.dtype), input)
+    return in_dense_format_of(cast(result, input.dtype), input)
 
 
 @register_decomposition(aten.native_group_norm.default)
@@ -150,7 +149,7 @@ def native_group_norm(
     result = affine((x - mean) * scale, weight, bias, input, [group, C // group, 1])
     dtype = statistics_dtype(input, weight)
     return (
-        in_format_of(result.reshape(input.shape), input),
+        in_dense_format_of(result.reshape(input.shape), input),
         cast(mean, dtype).view([N, group]),
         cast(scale, dtype).view([N, group]),
     )
@@ -231,12 +230,12 @@ def native_batch_norm(
     dtype = statistics_dtype(input, weight)
     if not training:
         y = normalize_by_running_statistics(input, weight, bias, running_mean, running_var, eps)
-        return in_format_of(y, input), prims.empty([0], dtype), prims.empty([0], dtype)
+        return in_dense_format_of(y, input), prims.empty([0], dtype), prims.empty([0], dtype)
 
     size = channel_size(input)
     dims = other_dims([1], input.dim())
     x, mean, scale = normalize_and_track(input, dims, running_mean, running_var, momentum, eps)
-    result = in_format_of(affine(x, weight, bias, input, size), input)
+    result = in_dense_format_of(affine(x, weight, bias, input, size), input)
     return result, cast(mean, dtype).flatten(), cast(scale, dtype).flatten()
 
 

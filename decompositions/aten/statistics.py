@@ -29,10 +29,7 @@ def variance(
     """
     x = to_double(require_floating_or_complex(input))
     dims = reduction_dims(x, dim)
-
-    count = 1
-    for d in dims:
-        count *= x.size(d)
+    count = reduced_count(x, dims)
     freedom = count - (1.0 if correction is None else float(correction))
 
     deviations = x - x.mean(dims, keepdim=True)

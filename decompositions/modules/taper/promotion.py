@@ -80,6 +80,11 @@ def real_dtype(dtype: torch.dtype) -> torch.dtype:
     return torch.float64 if dtype == torch.complex128 else dtype
 
 
+def machine_epsilon(dtype: torch.dtype) -> float:
+    """Of the precision that `dtype` computes in, which is float32 for anything narrower."""
+    return 2.0**-52 if real_dtype(dtype) == torch.float64 else 2.0**-23
+
+
 def complex_dtype(dtype: torch.dtype) -> torch.dtype:
     return torch.complex128 if real_dtype(dtype) == torch.float64 else torch.complex64
 
