@@ -31,4 +31,9 @@ inline bool is_tensor_operator(const ir::Node& node) {
   return node.kind == ir::NodeKind::Operator && !operator_of(node).host;
 }
 
+/// Whether the node is `is` or `is not`.
+inline bool is_identity_test(const ir::Node& node) {
+  return node.name() == "aten::__is__" || node.name() == "aten::__isnot__";
+}
+
 }  // namespace taper

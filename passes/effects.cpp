@@ -155,10 +155,6 @@ bool is_raise(const ir::Node& node) {
   return node.name() == "prim::RaiseException";
 }
 
-bool is_identity_test(const ir::Node& node) {
-  return node.name() == "aten::__is__" || node.name() == "aten::__isnot__";
-}
-
 bool observes_identity(const ir::Node& node) {
   if (is_identity_test(node)) {
     return llvm::none_of(node.inputs(),

@@ -31,9 +31,6 @@ bool has_effect(const ir::Node& node);
 /// Whether the node is `prim::RaiseException`.
 bool is_raise(const ir::Node& node);
 
-/// Whether the node is `is` or `is not`.
-bool is_identity_test(const ir::Node& node);
-
 /// Whether the node may tell a list or a tensor from an equal copy of it.
 bool observes_identity(const ir::Node& node);
 

@@ -15,7 +15,7 @@ namespace {
 
 using ir::NodeKind;
 
-// Past either, a loop is left to the interpreter rather than unrolled.
+// Past either, a loop or a call is left to the interpreter rather than unrolled.
 constexpr std::int64_t max_evaluated_nodes = 5'000'000;
 constexpr std::size_t max_steps = 50'000;
 
@@ -59,10 +59,6 @@ bool is_numeric(const Value& value) {
   return is_number(value) || (value.kind() == Value::Kind::Opaque && is_number(example_of(value)));
 }
 
-bool is_identity_test(const ir::Node& node) {
-  return node.name() == "aten::__is__" || node.name() == "aten::__isnot__";
-}
-
 // A number's kind is part of the signature, so these need no guard on its value.
 bool reads_only_kinds(const ir::Node& node) {
   return node.kind == NodeKind::IsInstance || node.name() == "aten::result_type";
@@ -104,6 +100,7 @@ void Evaluator::dispatch(const ir::Node& node, Frame& frame) {
   auto arguments = values_in(frame, node.inputs());
   switch (node.kind) {
     case NodeKind::Call:
+      count_expansion();
       return assign(frame, node.outputs(), call(*node.callee, arguments));
     case NodeKind::Loop:
       return evaluate_loop(node, frame);
@@ -121,6 +118,12 @@ void Evaluator::dispatch(const ir::Node& node, Frame& frame) {
   }
 }
 
+void Evaluator::count_expansion() {
+  if (++evaluated_ > max_evaluated_nodes || recorder_.step_count() > max_steps) {
+    throw NotKnownYet{};
+  }
+}
+
 void Evaluator::evaluate_block(const ir::Block& block, Frame& frame) {
   check_stack();
   for (const ir::Node& node : block) {
@@ -135,9 +138,7 @@ void Evaluator::evaluate_loop(const ir::Node& node, Frame& frame) {
       values_in(frame, node.inputs().drop_front());  // The condition, then what is carried.
 
   for (std::int64_t index = 0; index < limit && symbols_.pin(state[0]).to_bool(); ++index) {
-    if (++evaluated_ > max_evaluated_nodes || recorder_.step_count() > max_steps) {
-      throw NotKnownYet{};
-    }
+    count_expansion();
     check_budget();
     state[0] = index;
     assign(frame, body.inputs(), state);
@@ -254,7 +255,7 @@ void Evaluator::reveal_arguments(const ir::Node& node, llvm::MutableArrayRef<Val
     return (is_sequence(value) || value.kind() == Value::Kind::Dict) && !recorder_.is_input(value);
   };
   const auto is_object = [](const Value& value) { return identity_of(value) != nullptr; };
-  if (node.kind == NodeKind::Operator && is_identity_test(node)) {
+  if (is_identity_test(node)) {
     if (std::ranges::all_of(arguments, is_object)) {
       throw NotKnownYet{};  // Two inputs may be one object, which no signature shows.
     }

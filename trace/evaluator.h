@@ -26,6 +26,7 @@ class Evaluator {
 
  private:
   void dispatch(const ir::Node& node, Frame& frame);
+  void count_expansion();
   void evaluate_block(const ir::Block& block, Frame& frame);
   void evaluate_loop(const ir::Node& node, Frame& frame);
   Value call(const ir::Function& function, llvm::ArrayRef<Value> arguments);
