@@ -165,12 +165,13 @@ ir::Value* get_item(Emitter& emitter, const Subscript& subscript) {
     item = object->type.is(ir::TypeKind::Class)
                ? try_call_method(emitter, "__getitem__", {object, index})
                : emitter.try_apply("aten::__getitem__", {object, index});
-    if (item != nullptr && emitter.module_constants.contains(object)) {
-      emitter.module_constants.insert(item);
-    }
   }
   if (item == nullptr) {
     fail_subscript(emitter, subscript, "read");
+  }
+  const bool is_copy = slice_of_list(subscript) != nullptr;
+  if (!is_copy && emitter.module_constants.contains(object)) {
+    emitter.module_constants.insert(item);
   }
   return item;
 }
