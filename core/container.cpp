@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include "core/budget.h"
 #include "core/dict.h"
 #include "core/exceptions.h"
@@ -51,13 +53,22 @@ void clear_parts(Object& object) {
   object.attributes.clear();
 }
 
-// The containers that the outermost container's destructor on this thread has yet to let go of.
+// How many containers this thread is freeing, each inside its holder's destructor.
+thread_local int release_depth = 0;
+constexpr int max_release_depth = 8;
+
+// Those that the one at the greatest depth has yet to let go of.
 thread_local Sequence* unreleased = nullptr;
 
 // A loop can nest values to any depth, and freeing each inside its holder's destructor would
-// overflow the stack. So the inner containers wait in a list, and go one after another.
+// overflow the stack. So the deep ones wait in a list, and go one after another.
 template <typename Contents>
 void release_parts(Contents& contents) {
+  if (release_depth < max_release_depth) {
+    const llvm::SaveAndRestore depth(release_depth, release_depth + 1);
+    return clear_parts(contents);
+  }
+
   Sequence waiting;
   for_each_part(contents, [&](const Value& part) {
     if (part.kind() >= Value::Kind::List) {

@@ -93,8 +93,8 @@ std::shared_ptr<Storage> MemoryPool::allocate(std::int64_t bytes) {
     return make_recycled<RecycledStorage>(bytes);
   }
   std::shared_ptr<Storage> block = blocks_->take(bytes);
-  return make_recycled<PooledStorage>(blocks_,
-                                         block ? std::move(block) : allocate_storage(bytes), bytes);
+  return make_recycled<PooledStorage>(blocks_, block ? std::move(block) : allocate_storage(bytes),
+                                      bytes);
 }
 
 }  // namespace taper

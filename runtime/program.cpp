@@ -15,8 +15,7 @@ bool may_hold_object(const ir::Type& type) {
 
 // Frees each object right after its last use, so that memory does not grow with a graph's length.
 // Returns the registers that are needed until the block's outputs have been read.
-Registers mark_dead_registers(const ir::Block& block,
-                                          llvm::MutableArrayRef<Site> sites) {
+Registers mark_dead_registers(const ir::Block& block, llvm::MutableArrayRef<Site> sites) {
   llvm::DenseMap<const ir::Node*, std::size_t> positions;
   for (const auto& [position, site] : llvm::enumerate(sites)) {
     positions[site.node] = position;

@@ -42,51 +42,51 @@ struct Result {
   const Operand b{registers[instruction.right]};
   const Result give{registers[instruction.result]};
 
-    switch (instruction.operation) {
-      using enum Instruction::Operation;
-      case AddInts:
-        return give(a.bits() + b.bits());
-      case SubtractInts:
-        return give(a.bits() - b.bits());
-      case MultiplyInts:
-        return give(a.bits() * b.bits());
-      case DivideInts:
-        return a.integer() >= 0 && b.integer() > 0 && give(a.bits() / b.bits());
-      case ReduceInts:
-        return a.integer() >= 0 && b.integer() > 0 && give(a.bits() % b.bits());
-      case IntsEqual:
-        return give(a.integer() == b.integer());
-      case IntsDiffer:
-        return give(a.integer() != b.integer());
-      case IntLess:
-        return give(a.integer() < b.integer());
-      case IntAtMost:
-        return give(a.integer() <= b.integer());
-      case Add:
-        return give(a.real() + b.real());
-      case Subtract:
-        return give(a.real() - b.real());
-      case Multiply:
-        return give(a.real() * b.real());
-      case Divide:
-        return b.real() != 0 && give(a.real() / b.real());
-      case Less:
-        return give(a.real() < b.real());
-      case AtMost:
-        return give(a.real() <= b.real());
-      case ToFloat:
-        return give(a.real());
-      case Negate:
-        return give(-a.real());
-      case SquareRoot:
-        return a.real() >= 0 && give(std::sqrt(a.real()));
-      case Magnitude:
-        return give(std::abs(a.real()));
-      case Floor:
-        return a.real() >= 0 && a.real() < 0x1p63 && give(static_cast<std::int64_t>(a.real()));
-      default:
-        return false;
-    }
+  switch (instruction.operation) {
+    using enum Instruction::Operation;
+    case AddInts:
+      return give(a.bits() + b.bits());
+    case SubtractInts:
+      return give(a.bits() - b.bits());
+    case MultiplyInts:
+      return give(a.bits() * b.bits());
+    case DivideInts:
+      return a.integer() >= 0 && b.integer() > 0 && give(a.bits() / b.bits());
+    case ReduceInts:
+      return a.integer() >= 0 && b.integer() > 0 && give(a.bits() % b.bits());
+    case IntsEqual:
+      return give(a.integer() == b.integer());
+    case IntsDiffer:
+      return give(a.integer() != b.integer());
+    case IntLess:
+      return give(a.integer() < b.integer());
+    case IntAtMost:
+      return give(a.integer() <= b.integer());
+    case Add:
+      return give(a.real() + b.real());
+    case Subtract:
+      return give(a.real() - b.real());
+    case Multiply:
+      return give(a.real() * b.real());
+    case Divide:
+      return b.real() != 0 && give(a.real() / b.real());
+    case Less:
+      return give(a.real() < b.real());
+    case AtMost:
+      return give(a.real() <= b.real());
+    case ToFloat:
+      return give(a.real());
+    case Negate:
+      return give(-a.real());
+    case SquareRoot:
+      return a.real() >= 0 && give(std::sqrt(a.real()));
+    case Magnitude:
+      return give(std::abs(a.real()));
+    case Floor:
+      return a.real() >= 0 && a.real() < 0x1p63 && give(static_cast<std::int64_t>(a.real()));
+    default:
+      return false;
+  }
 }
 
 }  // namespace shortcut

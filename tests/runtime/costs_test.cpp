@@ -25,6 +25,25 @@ def spread(x, eps: float):
 
 def softmax(x, eps: float):
     return x.softmax(0), x.softmax(1), x.flatten().softmax(0)
+
+def branches(x, eps: float):
+    y = x.exp() if eps > 0 else x.sin()
+    return y * 2 if float(y.sum()) > 0 else y
+
+def recurrence(x, eps: float):
+    h = x[0]
+    for row in x[:40].unbind(0):
+        h = torch.tanh(h * eps + row)
+    return h
+
+def large_passes(x, eps: float):
+    for _ in range(x.size(0) // 100):
+        x = x * eps + 1
+    return x
+
+def chunks(x, eps: float):
+    a, b = x.chunk(2)
+    return a + b if eps > 0 else a, [a.sum(), b.sum()]
 )";
 
 Tensor zero_matrix(std::int64_t rows, std::int64_t columns) {
@@ -33,16 +52,17 @@ Tensor zero_matrix(std::int64_t rows, std::int64_t columns) {
   return matrix;
 }
 
-TEST(CallCosts, RepeatedCallAllocatesOnlyItsResult) {
+TEST(CallCosts, RepeatedCallTakesNothingFromTheHeap) {
   SKIP_UNDER_SANITIZERS();
   const Module module = Library().compile(costs_source);
   const std::array<Value, 2> arguments = {zero_matrix(300, 500), 1e-5};
-  for (const char* name : {"standardize", "columns"}) {
+  for (const char* name :
+       {"standardize", "columns", "softmax", "branches", "recurrence", "large_passes", "chunks"}) {
     const Function function = module.function(name);
     function.call(arguments);
+    function.call(arguments);
 
-    const std::int64_t count = count_allocations([&] { function.call(arguments); });
-    EXPECT_EQ(count, 2) << name;  // The tensor, and the record of its storage.
+    EXPECT_EQ(count_allocations([&] { function.call(arguments); }), 0) << name;
   }
 }
 

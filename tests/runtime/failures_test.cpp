@@ -1,5 +1,6 @@
 // Whatever fails, the host gets an `Error` and a module that still works.
 
+#include <future>
 #include <new>
 #include <sstream>
 #include <stdexcept>
@@ -65,7 +66,9 @@ TEST(FailedAllocation, IsAnErrorFromEachSmallEntryPoint) {
   for (const auto& [index, entry_point] : llvm::enumerate(entry_points)) {
     SCOPED_TRACE(index);
     std::int64_t first = 0;
-    while (run_out_of_memory(first, /*stays_out=*/true, entry_point)) {
+    // A new thread has no memory put by.
+    while (std::async(std::launch::async, run_out_of_memory, first, /*stays_out=*/true, entry_point)
+               .get()) {
       first += 1 + (first / 8);
     }
     EXPECT_GT(first, 0);
