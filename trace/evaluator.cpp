@@ -20,6 +20,7 @@ constexpr std::int64_t max_evaluated_nodes = 5'000'000;
 constexpr std::size_t max_steps = 50'000;
 
 constexpr std::size_t max_nesting = 256;
+constexpr std::size_t max_inner_sequences = 100'000;
 
 // Shows the first turn of the cycle, if operators form one.
 std::string describe_recursion(llvm::ArrayRef<const ir::Node*> stack, const ir::Function& callee) {
@@ -57,6 +58,22 @@ void assign(Evaluator::Frame& frame, llvm::ArrayRef<ir::Value*> targets,
 
 bool is_numeric(const Value& value) {
   return is_number(value) || (value.kind() == Value::Kind::Opaque && is_number(example_of(value)));
+}
+
+// Counts the value's lists and tuples. A search for symbols visits them all, so a list that holds
+// one list twice at each of many levels is left to the interpreter.
+std::size_t require_walkable(const Value& value, std::size_t depth = 0) {
+  if (!is_sequence(value)) {
+    return 0;
+  }
+  std::size_t count = 1;
+  for (const Value& item : items_of(value)) {
+    if (depth == max_nesting || count > max_inner_sequences) {
+      throw NotKnownYet{};
+    }
+    count += require_walkable(item, depth + 1);
+  }
+  return count;
 }
 
 // A number's kind is part of the signature, so these need no guard on its value.
@@ -204,6 +221,7 @@ Evaluator::Results Evaluator::apply_host(const ir::Node& node,
 
   if (node.kind == NodeKind::Cast) {
     // It only checks the kinds, unless it makes a copy of a list.
+    require_walkable(arguments[0]);
     const Value example = example_of(arguments[0]);
     const bool is_copy =
         identity_of(call_host(host.run, example, 1, &node).front()) != identity_of(example);
@@ -274,6 +292,7 @@ void Evaluator::reveal_arguments(const ir::Node& node, llvm::MutableArrayRef<Val
       continue;
     }
 
+    require_walkable(argument);
     if (reads_only_kinds(node)) {
       argument = example_of(argument);
       if (argument.kind() == Value::Kind::Dict) {  // The signature does not show what it holds.

@@ -8,6 +8,22 @@
 #include "core/tensor.h"
 
 namespace taper {
+namespace {
+
+// A list may hold itself, or hold one list twice at each of many levels.
+void check_inner_sequence(int depth, std::size_t slot_count) {
+  constexpr int max_depth = 256;
+  constexpr std::size_t max_slots = 10'000'000;
+  if (depth == max_depth) {
+    fail("a list or a tuple is nested more than {} deep, or holds itself", max_depth);
+  }
+  if (slot_count > max_slots) {
+    fail("nested lists that tensor code reads hold more than {} items in all", max_slots);
+  }
+  check_budget(slot_count * sizeof(Value));
+}
+
+}  // namespace
 
 void Signature::clear() {
   key.clear();
@@ -30,12 +46,8 @@ void Signature::add(const Value& argument, int depth) {
       key.push_back(tensor.strides[axis]);
     }
   } else if (is_sequence(argument)) {
-    constexpr int max_nesting = 256;
-    if (depth == max_nesting) {
-      fail("a list or a tuple is nested more than {} deep, or holds itself", max_nesting);
-    }
     if (depth > 0) {
-      check_budget(slots.size() * sizeof(Value));  // One list may be each item of another.
+      check_inner_sequence(depth, slots.size());
     }
     key.push_back(std::ssize(items_of(argument)));
     for (const Value& item : items_of(argument)) {
