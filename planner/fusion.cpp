@@ -33,6 +33,12 @@ bool intersect(const Left& left, const Right& right) {
   return llvm::any_of(left, [&](StepId memory) { return right.contains(memory); });
 }
 
+bool is_too_long(const kernel::Kernel& merged) {
+  return merged.exprs.size() > max_merged_exprs ||
+         llvm::any_of(kernel::reduction_depths(merged),
+                      [](int depth) { return depth > kernel::max_reduction_depth; });
+}
+
 std::vector<Domain> cut(const Domain& domain, kernel::MustCut request) {
   const Domain::Loop loop = domain.loops[request.loop];
   request.points.push_back(loop.extent);
@@ -203,7 +209,7 @@ class Fuser {
     roots.push_back(next.roots.front());
     Pieces pieces = lower_in_pieces(roots);
     auto* kernels = std::get_if<std::vector<kernel::Kernel>>(&pieces);
-    if (kernels == nullptr || kernels->front().exprs.size() > max_merged_exprs) {
+    if (kernels == nullptr || is_too_long(kernels->front())) {
       return false;
     }
     group = describe({std::move(roots), std::move(*kernels)});

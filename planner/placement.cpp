@@ -4,6 +4,8 @@
 #include <limits>
 #include <unordered_map>
 
+#include "backends/kernel/arrange.h"
+
 namespace taper {
 namespace {
 
@@ -20,6 +22,31 @@ constexpr int max_cost = 10'000;
 // These keep kernels quick to compile, and the lowering's recursion shallow.
 constexpr double max_inlined_steps = 400;
 constexpr int max_inlined_depth = 150;
+
+// What inlining a step brings with it.
+struct Inlined {
+  StepId expiry = never;
+  int depth = 1;
+  int reduction_depth = 0;
+  double size = 1;
+
+  // A chain of reductions is cut where a value has several readers, as each would compute it.
+  bool is_too_long(int readers) const {
+    return depth > max_inlined_depth || size > max_inlined_steps ||
+           (reduction_depth >= kernel::max_reduction_depth && readers > 1);
+  }
+
+  void include(const Inlined& operand, int readers) {
+    expiry = std::min(expiry, operand.expiry);
+    depth = std::max(depth, operand.depth + 1);
+    reduction_depth = std::max(reduction_depth, operand.reduction_depth);
+    size += operand.size / readers;
+  }
+};
+
+bool needs_loop(const Step& step) {
+  return step.kind == StepKind::Reduce && kernel::reduction_length(step) > kernel::max_unrolled;
+}
 
 bool can_inline(const Step& step) {
   return step.parts == 1 &&
@@ -102,11 +129,6 @@ void Placements::store_before_writes() {
     return found == list.end() ? never : *found;
   };
 
-  struct Inlined {
-    StepId expiry = never;
-    int depth = 1;
-    double size = 1;
-  };
   std::vector<Inlined> inlined(steps.size());
   for (StepId id = 0; id < steps.size(); ++id) {
     if (!is_live_[id]) {
@@ -118,16 +140,16 @@ void Placements::store_before_writes() {
       // A write checks for itself what it reads in place, but a scatter cannot.
       const bool has_expired =
           operand.expiry < id || (operand.expiry == id && steps[id].kind == StepKind::Scatter);
-      if (has_expired || operand.depth > max_inlined_depth || operand.size > max_inlined_steps) {
+      if (has_expired || operand.is_too_long(readers[view.step])) {
         placements_[view.step].is_stored = true;
       }
       if (is_stored(view.step)) {
         own.expiry = std::min(own.expiry, next_write(view.step, id));
       } else {
-        own = {std::min(own.expiry, operand.expiry), std::max(own.depth, operand.depth + 1),
-               own.size + (operand.size / readers[view.step])};
+        own.include(operand, readers[view.step]);
       }
     }
+    own.reduction_depth += needs_loop(steps[id]) ? 1 : 0;
     update_cost(id);
   }
 }
@@ -171,9 +193,8 @@ void Placements::update_cost(StepId id) {
   }
 
   if (step.kind == StepKind::Reduce) {
-    const std::int64_t length = kernel::reduction_length(step);
-    own.has_row_loop |= length > kernel::max_unrolled;
-    own.cost *= static_cast<int>(std::min(length, kernel::max_unrolled));
+    own.has_row_loop |= needs_loop(step);
+    own.cost *= static_cast<int>(std::min(kernel::reduction_length(step), kernel::max_unrolled));
   }
   own.cost = is_uniform ? 0 : std::min(own.cost, max_cost);
 }

@@ -97,14 +97,11 @@ bool merge_two_axes(Kernel& kernel, llvm::ArrayRef<AxisSet*> sets) {
 void form_stages(Kernel& kernel) {
   std::map<std::pair<int, AxisSet>, std::vector<ExprId>> reductions;
   std::vector<ExprId> scans;
-  std::vector<int> depths(kernel.exprs.size());
+  const std::vector<int> depths = reduction_depths(kernel);
   for (ExprId id = 0; id < kernel.exprs.size(); ++id) {
     const Expr& expr = kernel.exprs[id];
-    for (const ExprId operand : expr.operands) {
-      depths[id] = std::max(depths[id], depths[operand]);
-    }
     if (expr.kind == ExprKind::Reduce) {
-      reductions[{++depths[id], expr.over}].push_back(id);
+      reductions[{depths[id], expr.over}].push_back(id);
     } else if (expr.kind == ExprKind::Scan) {
       scans.push_back(id);
     }
@@ -123,6 +120,18 @@ void form_stages(Kernel& kernel) {
 }
 
 }  // namespace
+
+std::vector<int> reduction_depths(const Kernel& kernel) {
+  std::vector<int> depths;
+  for (const Expr& expr : kernel.exprs) {
+    int depth = 0;
+    for (const ExprId operand : expr.operands) {
+      depth = std::max(depth, depths[operand]);
+    }
+    depths.push_back(expr.kind == ExprKind::Reduce ? depth + 1 : depth);
+  }
+  return depths;
+}
 
 void arrange(Kernel& kernel) {
   drop_unused(kernel);
