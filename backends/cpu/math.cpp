@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace taper::cpu {
@@ -54,6 +55,26 @@ constexpr std::array erfc_double = {0.2553956763105071,  1.7087433896557715, 3.8
                                     5.054629186361539,   0.9556204809741841, -7.165403693807836,
                                     -3.4698655356698804, 16.08999896485512,  2.8208766042517657,
                                     -45.63446627136398,  34.33934845372302,  50.02472573202818};
+
+// (sin(r) / r - 1) / r^2 in r^2, |r| <= 0.79.
+constexpr std::array sin_float = {-0.16666664, 0.008332735, -0.00019584932};
+constexpr std::array sin_double = {-0.16666666666666666,    0.008333333333330806,
+                                   -0.00019841269836543094, 2.755731599143529e-06,
+                                   -2.505110882200661e-08,  1.5916480269048027e-10};
+// (cos(r) - 1) / r^2 in r^2, likewise.
+constexpr std::array cos_float = {-0.5, 0.04166665, -0.0013887559, 2.4459843e-05};
+constexpr std::array cos_double = {-0.5,
+                                   0.04166666666666663,
+                                   -0.0013888888888880287,
+                                   2.4801587293316418e-05,
+                                   -2.7557315436140146e-07,
+                                   2.0875866221528716e-09,
+                                   -1.1366796315958257e-11};
+
+// pi / 2 in three pieces. All are positive, so that taking none of them from -0 leaves -0.
+constexpr std::array half_pi_float = {0x1.921fb4p+0, 0x1.4442dp-24, 0x1.846988p-48};
+constexpr std::array half_pi_double = {0x1.921fb54442d18p+0, 0x1.1a62633145c06p-54,
+                                       0x1.c1cd129024e08p-107};
 
 using Real = llvm::Value*;
 
@@ -134,6 +155,32 @@ class MathEmitter {
     }
     return builder_.CreateCopySign(select(less(number(1), size), sub(number(1), complement), small),
                                    x);
+  }
+
+  // x = n pi / 2 + r, where r is small. Then n says which of sin(r) and cos(r) it is, and its sign.
+  Real sin_or_cos(Opcode opcode, Real x) {
+    Real rounder = number(is_double_ ? 0x1.8p52 : 0x1.8p23);
+    Real shifted = fma(x, number(2 * std::numbers::inv_pi), rounder);
+    Real n = sub(shifted, rounder);
+    Real r = x;
+    for (const double piece : is_double_ ? half_pi_double : half_pi_float) {
+      r = fma(n, number(-piece), r);
+    }
+
+    Real square = mul(r, r);
+    const auto series = [&](llvm::ArrayRef<double> for_double, llvm::ArrayRef<double> for_float) {
+      return fma(square, polynomial(square, is_double_ ? for_double : for_float), number(1));
+    };
+    Real sine = mul(r, series(sin_double, sin_float));
+    Real cosine = series(cos_double, cos_float);
+
+    llvm::Value* quadrant = builder_.CreateAdd(
+        to_bits(shifted), llvm::ConstantInt::get(bits_type_, opcode == Opcode::Cos ? 1 : 0));
+    const unsigned top = type_->getScalarSizeInBits() - 1;
+    llvm::Value* is_odd = builder_.CreateIsNeg(builder_.CreateShl(quadrant, top));
+    llvm::Value* sign = builder_.CreateShl(builder_.CreateLShr(quadrant, 1), top);
+    Real result = from_bits(builder_.CreateXor(to_bits(select(is_odd, cosine, sine)), sign));
+    return sleef_where(less(number(is_double_ ? 0x1p30 : 0x1p16), magnitude(x)), opcode, x, result);
   }
 
   // SLEEF's overflows early. Up there, adding 1 changes nothing, so a power of two factors out.
@@ -222,6 +269,26 @@ class MathEmitter {
     return from_bits(builder_.CreateAdd(to_bits(power), builder_.CreateShl(to_bits(shifted), 23)));
   }
 
+  // SLEEF's answer in the lanes that `is_hard` picks, which are seldom any.
+  Real sleef_where(llvm::Value* is_hard, Opcode opcode, Real x, Real otherwise) {
+    llvm::BasicBlock* before = builder_.GetInsertBlock();
+    auto* hard = llvm::BasicBlock::Create(builder_.getContext(), "hard", before->getParent());
+    auto* after = llvm::BasicBlock::Create(builder_.getContext(), "after", before->getParent());
+    builder_.CreateCondBr(type_->isVectorTy() ? builder_.CreateOrReduce(is_hard) : is_hard, hard,
+                          after,
+                          llvm::MDBuilder(builder_.getContext()).createUnlikelyBranchWeights());
+
+    builder_.SetInsertPoint(hard);
+    Real mended = select(is_hard, call_sleef(opcode, x), otherwise);
+    builder_.CreateBr(after);
+
+    builder_.SetInsertPoint(after);
+    llvm::PHINode* result = builder_.CreatePHI(type_, 2);
+    result->addIncoming(otherwise, before);
+    result->addIncoming(mended, hard);
+    return result;
+  }
+
   unsigned native_lanes() const { return target_.vector_bits / type_->getScalarSizeInBits(); }
 
   // Applies what takes only the machine's own vectors to a scalar, or to a multiple of them.
@@ -267,6 +334,9 @@ llvm::Value* emit_math(llvm::IRBuilder<>& builder, const Target& target, Opcode 
   }
   if (has_fma && opcode == Opcode::Log) {
     return math.log(x);
+  }
+  if (has_fma && (opcode == Opcode::Sin || opcode == Opcode::Cos)) {
+    return math.sin_or_cos(opcode, x);
   }
   if (has_fma && opcode == Opcode::Erf) {
     return math.erf(x);

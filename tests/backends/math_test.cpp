@@ -1,6 +1,7 @@
 // The CPU backend's transcendental functions, against the C library's in extended precision.
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <random>
 #include <vector>
 
@@ -24,9 +25,11 @@ constexpr auto math_cases = std::to_array<MathCase>({
     {"erf", erfl},
     {"log1p", log1pl},
     {"sin", sinl},
+    {"cos", cosl},
 });
 
-// Every magnitude, the intervals where the approximations switch, and the special values.
+// Every magnitude, the intervals where the approximations switch, the zeros of sin and cos, and the
+// special values.
 template <typename Real>
 std::vector<Real> math_inputs() {
   using Limits = std::numeric_limits<Real>;
@@ -44,6 +47,8 @@ std::vector<Real> math_inputs() {
         static_cast<int>(random() % (2 * Limits::max_exponent)) - Limits::max_exponent;
     inputs.insert(inputs.end(), {std::ldexp(unit(random), exponent), 2 * unit(random),
                                  12 * unit(random), Limits::max_exponent * unit(random)});
+    const auto quarter_turns = static_cast<long double>(random() >> (30 + (count % 32)));
+    inputs.push_back(static_cast<Real>(quarter_turns * std::numbers::pi_v<long double> / 2));
   }
   for (std::size_t index = inputs.size(); index-- > 0;) {
     inputs.push_back(-inputs[index]);
