@@ -71,6 +71,16 @@ void store_interleaved(llvm::IRBuilder<>& builder, const Elements& elements, llv
       builder.CreateShuffleVector(mask, llvm::Constant::getNullValue(mask_type), picks));
 }
 
+// Before AVX-512, AMD's processors take longer over one masked store than over a store for each
+// lane.
+void store_each_lane(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Value* value,
+                     std::int64_t stride) {
+  for (unsigned lane = 0; lane < lane_count(elements); ++lane) {
+    builder.CreateAlignedStore(builder.CreateExtractElement(value, lane),
+                               moved_by(builder, elements, lane * stride), unaligned);
+  }
+}
+
 // Where there is none, LLVM would branch on each lane, which takes it long to compile.
 bool has_masked_instruction(const Target& target, const Elements& elements) {
   const unsigned bits = elements.type->getScalarSizeInBits();
@@ -151,8 +161,6 @@ llvm::Value* emit_load(llvm::IRBuilder<>& builder, const Target& target, const E
 void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements& elements,
                 llvm::Value* value) {
   const std::int64_t stride = elements.type->isVectorTy() ? constant_stride(elements) : 1;
-  const bool has_masked_stores =
-      target.vector_bits == 512 || elements.type->getScalarSizeInBits() >= 32;
   if (elements.mask != nullptr && !has_masked_instruction(target, elements)) {
     copy_lanes(builder, elements, stack_vector(builder, value), /*is_load=*/false);
   } else if (stride == 1 && elements.mask == nullptr) {
@@ -161,8 +169,10 @@ void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements
     builder.CreateMaskedStore(value, elements.first, unaligned, elements.mask);
   } else if (stride == -1) {
     emit_store(builder, target, reversed(builder, elements), builder.CreateVectorReverse(value));
-  } else if (stride > 1 && has_masked_stores) {
+  } else if (stride > 1 && target.vector_bits == 512) {
     store_interleaved(builder, elements, value, static_cast<int>(stride));
+  } else if (stride > 1) {
+    store_each_lane(builder, elements, value, stride);
   } else {
     builder.CreateMaskedScatter(value, lane_addresses(builder, elements), unaligned, elements.mask);
   }
