@@ -71,8 +71,6 @@ void store_interleaved(llvm::IRBuilder<>& builder, const Elements& elements, llv
       builder.CreateShuffleVector(mask, llvm::Constant::getNullValue(mask_type), picks));
 }
 
-// Before AVX-512, AMD's processors take longer over one masked store than over a store for each
-// lane.
 void store_each_lane(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Value* value,
                      std::int64_t stride) {
   for (unsigned lane = 0; lane < lane_count(elements); ++lane) {
@@ -160,8 +158,11 @@ llvm::Value* emit_load(llvm::IRBuilder<>& builder, const Target& target, const E
 
 void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements& elements,
                 llvm::Value* value) {
+  // AMD's processors take longer over AVX2's masked store than over a store for each lane.
+  const bool has_masked_stores = target.vector_bits == 512;
   const std::int64_t stride = elements.type->isVectorTy() ? constant_stride(elements) : 1;
-  if (elements.mask != nullptr && !has_masked_instruction(target, elements)) {
+  if (elements.mask != nullptr &&
+      !(has_masked_stores && has_masked_instruction(target, elements))) {
     copy_lanes(builder, elements, stack_vector(builder, value), /*is_load=*/false);
   } else if (stride == 1 && elements.mask == nullptr) {
     builder.CreateAlignedStore(value, elements.first, unaligned);
@@ -169,7 +170,7 @@ void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements
     builder.CreateMaskedStore(value, elements.first, unaligned, elements.mask);
   } else if (stride == -1) {
     emit_store(builder, target, reversed(builder, elements), builder.CreateVectorReverse(value));
-  } else if (stride > 1 && target.vector_bits == 512) {
+  } else if (stride > 1 && has_masked_stores) {
     store_interleaved(builder, elements, value, static_cast<int>(stride));
   } else if (stride > 1) {
     store_each_lane(builder, elements, value, stride);
