@@ -77,11 +77,10 @@ void BodyEmitter::load_parameters() {
       strides.push_back(is_compiled_in(stride) ? builder_.getInt64(stride)
                                                : parameter(layout.stride(index, axis)));
     }
-    if (schedule_.is_staged(index)) {  // It reads a row-major copy of the tile.
-      const Axis row_axis = schedule_.rows.loops.rbegin()[1];
-      strides[row_axis] = parameter(layout.stride(index, row_axis));
-      strides[schedule_.rows.loops.back()] = builder_.getInt64(1);
-    }
+  }
+  for (const auto& [access, across] : schedule_.staged()) {
+    strides_[access][across] = parameter(layout.stride(access, across));
+    strides_[access][schedule_.rows.loops.back()] = builder_.getInt64(1);
   }
 }
 

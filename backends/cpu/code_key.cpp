@@ -39,7 +39,7 @@ std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
   add_nest(schedule.rows);
   add_each(schedule.stages, add_nest);
   add_each(schedule.cached, add);
-  add_each(schedule.tile.value_or(Tile()).staged, add);
+  add_each(schedule.staged(), [&](const Staged& each) { add(each.access, each.across); });
   return key;
 }
 

@@ -22,21 +22,22 @@ class KernelLaunch {
             {static_cast<std::int64_t>(id), expr.dtype, kernel.checks[expr.immediate]});
       }
     }
-    for (const auto& [index, access] : llvm::enumerate(kernel.accesses)) {
-      if (schedule.is_staged(index)) {
-        staged_.push_back({index, address_count_, element_size(access.dtype)});
-      }
-      address_count_ += access.step == kernel::Access::no_memory ? 0 : 1;
-    }
-    if (schedule.tile) {
-      row_axis_ = schedule.rows.loops.rbegin()[1];
+    const auto addresses_before = [&](std::size_t access) -> std::size_t {
+      return llvm::count_if(
+          llvm::ArrayRef(kernel.accesses).take_front(access),
+          [](const auto& each) { return each.step != kernel::Access::no_memory; });
+    };
+    address_count_ = addresses_before(kernel.accesses.size());
+    for (const auto& [access, across] : schedule.staged()) {
+      copies_.push_back(
+          {access, across, addresses_before(access), element_size(kernel.accesses[access].dtype)});
       column_axis_ = schedule.rows.loops.back();
     }
   }
 
   void operator()(std::byte* const* addresses) const {
     Fault fault;
-    if (tasks_.count() == 1 && staged_.empty()) {
+    if (tasks_.count() == 1 && copies_.empty()) {
       code_.function(addresses, tasks_.parameters().data(), &fault);
     } else if (tasks_.threads() == 1) {
       run_share(0, addresses, fault);
@@ -58,8 +59,9 @@ class KernelLaunch {
     DType dtype;
     std::shared_ptr<const StepDetails> details;
   };
-  struct Staged {
+  struct Copy {
     std::size_t access;
+    kernel::Axis across;
     std::size_t address;
     std::int64_t element_size;
   };
@@ -88,7 +90,7 @@ class KernelLaunch {
     const std::int64_t end = tasks_.count() * (share + 1) / tasks_.threads();
     for (std::int64_t task = tasks_.count() * share / tasks_.threads(); task < end; ++task) {
       tasks_.get_parameters(task, parameters);
-      if (staged_.empty()) {
+      if (copies_.empty()) {
         code_.function(addresses, parameters.data(), &fault);
       } else {
         run_staged(addresses, parameters, fault);
@@ -99,17 +101,16 @@ class KernelLaunch {
   // Points each staged access at a row-major copy of its tile, or of the one row that repeats.
   void run_staged(std::byte* const* addresses, llvm::MutableArrayRef<std::int64_t> parameters,
                   Fault& fault) const {
-    alignas(64) std::array<std::byte, max_staged_bytes> copies;
+    alignas(64) std::array<std::byte, max_staged_bytes> room;
     llvm::SmallVector<std::byte*, 64> redirected(addresses, addresses + address_count_);
     const ParameterLayout& layout = tasks_.layout();
     const std::int64_t columns = parameters[ParameterLayout::extent(column_axis_)];
 
-    std::byte* next = copies.data();
-    for (const auto& [access, address, size] : staged_) {
+    std::byte* next = room.data();
+    for (const auto& [access, across, address, size] : copies_) {
       const std::int64_t offset = std::exchange(parameters[layout.offset(access)], 0);
-      std::int64_t& row_stride = parameters[layout.stride(access, row_axis_)];
-      const std::int64_t rows =
-          row_stride == 0 ? 1 : parameters[ParameterLayout::extent(row_axis_)];
+      std::int64_t& row_stride = parameters[layout.stride(access, across)];
+      const std::int64_t rows = row_stride == 0 ? 1 : parameters[ParameterLayout::extent(across)];
       const Transposition transpose{size, rows, columns,
                                     parameters[layout.stride(access, column_axis_)], columns};
       transpose(addresses[address] + (offset * size), next);
@@ -123,9 +124,8 @@ class KernelLaunch {
   Tasks tasks_;
   std::vector<Check> checks_;
 
-  std::vector<Staged> staged_;
+  std::vector<Copy> copies_;
   std::size_t address_count_ = 0;
-  kernel::Axis row_axis_ = 0;
   kernel::Axis column_axis_ = 0;
 };
 

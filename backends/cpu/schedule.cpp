@@ -29,6 +29,7 @@ constexpr double min_cost_to_include_tail = 16;
 constexpr int min_cached_cost = 12;
 constexpr std::size_t max_cached_values = 2;
 
+constexpr int max_widening = 4;
 constexpr std::int32_t column_prefetch_distance = 8;
 
 // What one iteration of a loop nest does.
@@ -40,12 +41,18 @@ class Body {
   bool needs(ExprId id) const { return is_needed_[id]; }
 
   // Of one iteration along `axes`, taking `lanes` at a time along `vector` if there is one.
-  double cost(AxisSet axes, std::optional<Axis> vector, int lanes) const {
+  double cost(AxisSet axes, std::optional<Axis> vector, int lanes,
+              llvm::ArrayRef<Staged> staged = {}) const {
+    const auto is_staged = [&](const Expr& load) {
+      return llvm::any_of(staged,
+                          [&](const Staged& each) { return each.access == load.immediate; });
+    };
     double total = 1;
     for (const auto& [id, expr] : llvm::enumerate(kernel_.exprs)) {
       if (is_needed_[id] && (expr.axes & axes) != 0) {
         total += expr.kind == ExprKind::Load
-                     ? memory_cost(expr.immediate, expr.operands, vector, lanes)
+                     ? memory_cost(expr.immediate, expr.operands,
+                                   is_staged(expr) ? std::nullopt : vector, lanes)
                      : kernel::cost_of(expr.opcode);
       }
     }
@@ -175,10 +182,14 @@ class Scheduler {
   // Each lane takes a row of its own.
   Schedule with_vector_rows(Axis axis) const {
     Schedule result{nest(kernel_.rows, axis)};
+    if (!kernel_.stages.empty()) {
+      result.tile = tile_for_shared_operands(kernel_, result.rows, lanes_ * max_widening);
+    }
     double row_cost = row_.cost(just(axis), axis, lanes_);
     for (const auto& [stage, body] : llvm::zip(kernel_.stages, stages_)) {
       result.stages.push_back(nest(stage.axes, std::nullopt));
-      row_cost += iterations(stage.axes, std::nullopt) * body.cost(stage.axes, axis, lanes_);
+      row_cost += iterations(stage.axes, std::nullopt) *
+                  body.cost(stage.axes, axis, lanes_, result.staged());
     }
     result.work = iterations(kernel_.rows, axis) * row_cost;
     return result;
@@ -213,7 +224,7 @@ class Scheduler {
         cost > max_widened_cost || (kernel_.stages.empty() && is_light)) {
       return 1;
     }
-    return chosen.rows.is_vectorized && is_light ? 4 : 2;
+    return chosen.rows.is_vectorized && is_light ? max_widening : 2;
   }
 
   // A costly loop does not feel two more branches, and compiles in half the time with them.

@@ -25,12 +25,17 @@ struct Nest {
   std::vector<Prefetch> prefetches{};
 };
 
+/// An access that runs across the vectors. It is read from a transposed copy on the stack.
+struct Staged {
+  std::uint32_t access;
+  kernel::Axis across;  ///< The copy has a row for each step along it.
+};
+
 /// A box of the last two row loops, which one task takes.
 struct Tile {
   std::int64_t rows;
   std::int64_t columns;
-  /// Accesses that run across the vectors. Each is read from a row-major copy on the stack.
-  std::vector<std::uint32_t> staged{};
+  std::vector<Staged> staged{};
 };
 
 /// Either the rows are vectorised, or each stage may be.
@@ -48,8 +53,8 @@ struct Schedule {
   /// Of one launch, in additions.
   double work = 0;
 
-  bool is_staged(std::size_t access) const {
-    return tile && llvm::is_contained(tile->staged, access);
+  llvm::ArrayRef<Staged> staged() const {
+    return tile ? llvm::ArrayRef(tile->staged) : std::nullopt;
   }
 };
 

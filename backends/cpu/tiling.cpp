@@ -25,33 +25,49 @@ bool is_plain_load(const Kernel& kernel, std::size_t access) {
                        [&](const kernel::Store& store) { return store.access == access; });
 }
 
-// A strided operand that every row reads alike is gathered once for many of them.
-void stage_shared_rows(const Kernel& kernel, Schedule& chosen) {
-  const auto& loops = chosen.rows.loops;
-  if (loops.size() < 2 || kernel.extents[loops.rbegin()[1]] < min_tile_rows) {
-    return;
+// The axis along which a copy of the access needs more than one row: a stage's loop over neighbours
+// in memory. With no such loop, any axis that it does not vary along will do.
+std::optional<Axis> axis_across(const Kernel& kernel, const Access& access, Axis shared) {
+  const auto inner = kernel::axes_in(access.position.axes() & ~kernel.rows);
+  if (inner.empty()) {
+    return shared;
   }
-  Tile tile{max_tile_rows, 0};
-  std::int64_t column_bytes = 0;
-  for (const auto& [index, access] : llvm::enumerate(kernel.accesses)) {
-    if (access.step != Access::no_memory && access.position.stride(loops.back()) > 1 &&
-        access.position.stride(loops.rbegin()[1]) == 0 && is_plain_load(kernel, index) &&
-        (column_bytes + element_size(access.dtype)) * chosen.lanes <= max_staged_bytes) {
-      tile.staged.push_back(static_cast<std::uint32_t>(index));
-      column_bytes += element_size(access.dtype);
-    }
-  }
-  if (column_bytes > 0) {
-    tile.columns = max_staged_bytes / column_bytes / chosen.lanes * chosen.lanes;
-    chosen.tile = std::move(tile);
-  }
+  const bool is_run = inner.size() == 1 && access.position.stride(inner[0]) == 1;
+  return is_run ? std::optional(inner[0]) : std::nullopt;
 }
 
 }  // namespace
 
+std::optional<Tile> tile_for_shared_operands(const Kernel& kernel, const Nest& rows, int lanes) {
+  if (!rows.is_vectorized || rows.loops.size() < 2 || kernel.parts > 1 || kernel.is_ordered) {
+    return std::nullopt;
+  }
+  const Axis shared = rows.loops.rbegin()[1];
+  Tile tile{kernel.stages.empty() ? max_tile_rows : max_tile_rows / 4, 0};
+  std::int64_t column_bytes = 0;
+  for (const auto& [index, access] : llvm::enumerate(kernel.accesses)) {
+    if (access.step == Access::no_memory || access.position.stride(rows.loops.back()) <= 1 ||
+        access.position.stride(shared) != 0 || !is_plain_load(kernel, index)) {
+      continue;
+    }
+    const std::optional<Axis> across = axis_across(kernel, access, shared);
+    const std::int64_t bytes =
+        element_size(access.dtype) * kernel.count(access.position.axes() & ~kernel.rows);
+    if (across && bytes <= (max_staged_bytes / lanes) - column_bytes) {
+      tile.staged.push_back({static_cast<std::uint32_t>(index), *across});
+      column_bytes += bytes;
+    }
+  }
+  if (column_bytes == 0 || kernel.extents[shared] < min_tile_rows) {
+    return std::nullopt;
+  }
+  tile.columns = max_staged_bytes / column_bytes / lanes * lanes;
+  return tile;
+}
+
 void choose_tiling(const Kernel& kernel, Schedule& chosen) {
   auto& loops = chosen.rows.loops;
-  if (!chosen.rows.is_vectorized || !kernel.stages.empty()) {
+  if (!chosen.rows.is_vectorized) {
     return;
   }
   const auto runs_along = [&](const Access& access, Axis axis) {
@@ -63,8 +79,9 @@ void choose_tiling(const Kernel& kernel, Schedule& chosen) {
            llvm::any_of(kernel.accesses,
                         [&](const Access& access) { return runs_along(access, axis); });
   });
-  if (across == loops.end()) {
-    return stage_shared_rows(kernel, chosen);
+  if (across == loops.end() || !kernel.stages.empty()) {
+    chosen.tile = tile_for_shared_operands(kernel, chosen.rows, chosen.lanes);
+    return;
   }
   const Axis row_axis = *across;
   std::rotate(across, across + 1, loops.end() - 1);
@@ -75,7 +92,7 @@ void choose_tiling(const Kernel& kernel, Schedule& chosen) {
     const std::int64_t bytes = tile.rows * element_size(access.dtype);
     if (runs_along(access, row_axis) && is_plain_load(kernel, index) &&
         (column_bytes + bytes) * chosen.lanes <= max_staged_bytes) {
-      tile.staged.push_back(static_cast<std::uint32_t>(index));
+      tile.staged.push_back({static_cast<std::uint32_t>(index), row_axis});
       column_bytes += bytes;
     }
   }
