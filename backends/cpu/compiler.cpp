@@ -109,12 +109,12 @@ LoadedCode Compiler::find(const std::string& key) {
   return found == cache_.end() ? LoadedCode() : found->second;
 }
 
-LoadedCode Compiler::insert(const std::string& key, LoadedCode code) {
+LoadedCode Compiler::insert(const std::string& key, const LoadedCode& code) {
   const std::scoped_lock lock(mutex_);
   if (cache_.size() >= max_cached_kernels) {
     std::erase_if(cache_, [](const auto& entry) { return entry.second.memory.use_count() == 1; });
   }
-  return cache_.try_emplace(key, std::move(code)).first->second;
+  return cache_.try_emplace(key, code).first->second;
 }
 
 std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, int threads) {

@@ -47,7 +47,7 @@ class Compiler {
  private:
   std::unique_ptr<llvm::TargetMachine> borrow_machine();
   LoadedCode find(const std::string& key);
-  LoadedCode insert(const std::string& key, LoadedCode code);
+  LoadedCode insert(const std::string& key, const LoadedCode& code);
 
   Target target_;
   CompileGate& gate_;
