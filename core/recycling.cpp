@@ -30,10 +30,19 @@ struct SizeClass {
   bool is_aligned() const { return bytes() > 512; }
 
   void* allocate() const {
-    return is_aligned() ? operator new(bytes(), cache_line) : operator new(bytes());
+    if (is_aligned()) {
+      return operator new(bytes(), cache_line);
+    }
+    return operator new(bytes());
   }
+
+  // Clang 19 calls both functions if they are the arms of a `?:`.
   void free(void* block) const {
-    is_aligned() ? operator delete(block, cache_line) : operator delete(block);
+    if (is_aligned()) {
+      operator delete(block, cache_line);
+    } else {
+      operator delete(block);
+    }
   }
 
   static constexpr std::align_val_t cache_line{64};
