@@ -236,9 +236,14 @@ class Unpickler {
     return extents_.try_emplace(identity_of(value), Extent{value}).first->second;
   }
 
+  // A few bytes that share parts can describe a value that takes gigabytes to walk.
+  std::size_t max_parts() const {
+    return std::min<std::size_t>(1'000'000 + (100 * text_.size()), 50'000'000);
+  }
+
   // Accounts for the items that are about to go into the container.
   void hold(const Value& container, Value::Kind kind, llvm::ArrayRef<Value> items) {
-    constexpr std::size_t most_parts = 50'000'000;
+    constexpr std::size_t characters_per_part = 64;
     if (container.kind() != kind) {
       fail("it has a {} in place of a {}", name_of(container.kind()), name_of(kind));
     }
@@ -248,8 +253,11 @@ class Unpickler {
       part.is_held = true;
       whole.depth = std::max(whole.depth, part.depth + 1);
       whole.size += part.size;
+      if (item.kind() == Value::Kind::String) {
+        whole.size += item.to_string().size() / characters_per_part;
+      }
       whole.holds_name |= part.holds_name;
-      if (whole.is_held || whole.depth > max_syntax_depth || whole.size > most_parts) {
+      if (whole.is_held || whole.depth > max_syntax_depth || whole.size > max_parts()) {
         fail("a value holds itself, nests too deeply or has too many parts");
       }
     }
