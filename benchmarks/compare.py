@@ -22,7 +22,6 @@ import numpy
 import torch
 import workloads
 
-ROUNDS = 3
 OVERHEAD_WORKLOADS = ("small_var", "small_recurrence", "scalar_loop")
 TOLERANCES = {torch.float16: 4e-3, torch.float32: 2e-5, torch.float64: 1e-10}
 
@@ -84,23 +83,21 @@ class TaperRun:
                 self.words[index] = str(folder / f"input{index}.npy")
                 numpy.save(self.words[index], argument.cpu().numpy())
 
-    def output(self, *flags: str) -> bytes:
-        return subprocess.check_output([*self.command, *flags, "--", *self.words])
+    def timings(self) -> dict[str, float]:
+        """Also saves the first call's results."""
+        time.sleep(0.3)  # until PyTorch's threads stop spinning
+        flags = ["--bench", "--json", "--save", str(self.folder / "result")]
+        said = json.loads(subprocess.check_output([*self.command, *flags, "--", *self.words]))
+        return {"Taper": said["median_us"], "first": said["first_call_ms"]}
 
     def check(self, expected: Any) -> None:
-        self.output("--save", str(self.folder / "result"))
         for index, want in enumerate(expected if isinstance(expected, tuple) else [expected]):
             got = torch.from_numpy(numpy.load(self.folder / f"result{index}.npy"))
             slack = TOLERANCES[want.dtype]
             torch.testing.assert_close(got, want.cpu(), rtol=slack, atol=slack)
 
-    def timings(self) -> dict[str, float]:
-        time.sleep(0.3)  # until PyTorch's threads stop spinning
-        said = json.loads(self.output("--bench", "--json"))
-        return {"Taper": said["median_us"], "first": said["first_call_ms"]}
 
-
-def measure(name: str, runner: list[str], device: str) -> dict[str, float]:
+def measure(name: str, runner: list[str], device: str, round_count: int) -> dict[str, float]:
     """The best of several interleaved rounds for each column."""
     function = getattr(workloads, name)
     arguments = placed(getattr(workloads, f"{name}_inputs")(), device)
@@ -113,10 +110,10 @@ def measure(name: str, runner: list[str], device: str) -> dict[str, float]:
     rounds = []
     with tempfile.TemporaryDirectory() as folder:
         taper = TaperRun([*runner, workloads.__file__, "--fn", name], arguments, Path(folder))
-        taper.check(function(*fresh(arguments)))
-        for _ in range(ROUNDS):
+        for _ in range(round_count):
             times = {peer: peer_microseconds(run, fresh(arguments)) for peer, run in peers.items()}
             rounds.append(times | taper.timings())
+        taper.check(function(*fresh(arguments)))
     best = {column: min(each[column] for each in rounds) for column in rounds[0]}
     return best | {"speed-up": min(best[peer] for peer in peers) / best["Taper"]}
 
@@ -147,6 +144,7 @@ def main() -> None:
     parser.add_argument("--run", default="build/bin/taper-run", help="the path of taper-run")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw an SVG chart")
     options = parser.parse_args()
 
@@ -161,7 +159,7 @@ def main() -> None:
     runner = [options.run, "--backend", options.device, "--threads", str(options.threads)]
     speed_ups = {}
     for name in options.names:
-        row = measure(name, runner, options.device)
+        row = measure(name, runner, options.device, options.rounds)
         speed_ups[name] = row["speed-up"]
         times = [row.get(column) for column in ("eager", "script", "compile", "Taper")]
         cells = ["" if us is None else f"{us:.{0 if us >= 100 else 2}f}" for us in times]

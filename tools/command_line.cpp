@@ -25,9 +25,8 @@ WithoutLlvmFlags::WithoutLlvmFlags() {
 
 bool CommonFlags::parse(llvm::ArrayRef<const char*> words, llvm::StringRef overview) {
   const auto* separator = std::ranges::find(words, std::string_view("--"));
-  if (separator != words.end()) {
-    arguments.assign(separator + 1, words.end());
-  }
+  arguments.assign(separator == words.end() ? separator : separator + 1, words.end());
+  cl::ResetAllOptionOccurrences();
   return cl::ParseCommandLineOptions(static_cast<int>(separator - words.begin()), words.data(),
                                      overview, &llvm::errs());
 }

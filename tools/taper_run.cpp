@@ -10,6 +10,7 @@
 #include "core/format.h"
 #include "core/npy.h"
 #include "planner/planner.h"
+#include "tools/batch.h"
 #include "tools/benchmark.h"
 #include "tools/check_decompositions.h"
 #include "tools/command_line.h"
@@ -67,6 +68,8 @@ struct RunFlags : CommonFlags {
   cl::opt<std::string> check{
       "check-decompositions", cl::value_desc("file"),
       cl::desc("Compare a file's decompositions with the built-in operators")};
+  cl::opt<bool> batch{"batch",
+                      cl::desc("Run command lines from the standard input, each a JSON array")};
 
   Options options() const {
     return {.backend = backend,
@@ -234,13 +237,7 @@ std::optional<std::string> usage_complaint(const RunFlags& flags) {
   return std::nullopt;
 }
 
-ExitStatus taper_run(llvm::ArrayRef<const char*> words) {
-  RunFlags flags;
-  if (!flags.parse(words,
-                   "Runs a function from a Python file, an IR file or a .pt archive.\n"
-                   "Each ARG is a .npy file, or an expression such as 'torch.randn(4, 8)'.\n")) {
-    return WrongUsage;
-  }
+ExitStatus run_command(const RunFlags& flags) {
   if (const std::optional<std::string> complaint = usage_complaint(flags)) {
     return wrong_usage("taper-run", *complaint);
   }
@@ -253,6 +250,30 @@ ExitStatus taper_run(llvm::ArrayRef<const char*> words) {
   const auto print_json_error = [](const Error& error) { std::puts(to_json(error).c_str()); };
   return run_guarded([&] { return run_function(flags); },
                      flags.json ? +print_json_error : print_error);
+}
+
+ExitStatus taper_run(llvm::ArrayRef<const char*> words) {
+  constexpr std::string_view overview =
+      "Runs a function from a Python file, an IR file or a .pt archive.\n"
+      "Each ARG is a .npy file, or an expression such as 'torch.randn(4, 8)'.\n";
+  RunFlags flags;
+  if (!flags.parse(words, overview)) {
+    return WrongUsage;
+  }
+  if (!flags.batch) {
+    return run_command(flags);
+  }
+  if (words.size() > 2) {
+    return wrong_usage("taper-run", "--batch takes its other flags from each command line");
+  }
+  return run_batch("taper-run", [&](llvm::ArrayRef<const char*> command) {
+    if (!flags.parse(command, overview)) {
+      return WrongUsage;
+    }
+    return flags.batch || flags.file == "-"
+               ? wrong_usage("taper-run", "--batch is already reading the standard input")
+               : run_command(flags);
+  });
 }
 
 }  // namespace

@@ -42,9 +42,10 @@ def onednn_libraries() -> dict[str, Path]:
 
 def contents(program: Path, cases: Path) -> dict[str, Path]:
     """Where each member of the archive comes from."""
-    scripts = ["benchmarks/compare.py", "benchmarks/workloads.py"]
-    scripts += ["tools/gpu/check.py", "tools/gpu/speed_suite.py"]
-    members = {name: ROOT / name for name in ["LICENSE", *scripts]}
+    patterns = ["LICENSE", "benchmarks/*.py", "benchmarks/gpu_operators.txt", "tools/gpu/*.py"]
+    patterns.append("tests/backends/cuda/schedules.test")
+    files = [file for pattern in patterns for file in ROOT.glob(pattern)]
+    members = {str(file.relative_to(ROOT)): file for file in files}
     members |= {"libexec/taper-run": program, **libraries_of(program), **onednn_libraries()}
     if cases.is_dir():
         members |= {f"conformance/{name}": cases / name for name in ("check.py", "cases")}

@@ -1,17 +1,24 @@
-"""Runs the conformance cases and the speed suite on the GPU, from an unpacked bundle."""
+"""Checks Taper's answers and its speed on the GPU, from an unpacked bundle.
+
+The parts run in the order below, and each prints its results as it goes.
+"""
 
 import argparse
 import ctypes
-import shlex
+import importlib
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+from conformance import Conformance
 from speed_suite import RunError, Workload, workload_names
 
 BUNDLE = Path(__file__).resolve().parents[2]
 RUNNER = str(BUNDLE / "bin" / "taper-run")
+SCHEDULES = BUNDLE / "tests" / "backends" / "cuda" / "schedules.test"
 
 
 def gpu_name() -> str:
@@ -27,20 +34,39 @@ def gpu_name() -> str:
     return name.value.decode()
 
 
+def has_pytorch() -> bool:
+    try:
+        return bool(importlib.import_module("torch").cuda.is_available())
+    except ImportError:
+        return False
+
+
+def skip(reason: str) -> bool:
+    print(f"Skipped: {reason}.")
+    return True
+
+
+def check_schedules(_: argparse.Namespace) -> bool:
+    """Each way of sharing a kernel between threads, against the CPU."""
+    return subprocess.run([RUNNER, SCHEDULES], stdout=subprocess.DEVNULL).returncode == 0
+
+
 def check_conformance(options: argparse.Namespace) -> bool:
     folder = BUNDLE / "conformance"
     if not folder.exists():
         print("The bundle was made where there were no conformance cases.")
         return False
-    flags = ["--sample", str(options.sample), "--only", options.only]
-    flags += ["--skip", str(folder / "disputed.txt")]
-    flags += ["--run", shlex.join([RUNNER, "--backend", "cuda", "--threads", "1"])]
-    return subprocess.run([sys.executable, folder / "check.py", *flags]).returncode == 0
+    suite = Conformance(folder, folder / "disputed.txt")
+    return suite.run(suite.chosen(options.sample, options.only), [RUNNER])
 
 
-def has_pytorch_for_the_gpu() -> bool:
-    probe = "import numpy, torch; assert torch.cuda.is_available()"
-    return subprocess.run([sys.executable, "-c", probe], capture_output=True).returncode == 0
+def check_under_sanitizer(_: argparse.Namespace) -> bool:
+    if not shutil.which("compute-sanitizer"):
+        return skip("there is no compute-sanitizer")
+    command = ["compute-sanitizer", "--error-exitcode=1", "--target-processes=all"]
+    tools = ("memcheck", "racecheck", "synccheck")
+    runs = [subprocess.Popen([*command, f"--tool={tool}", RUNNER, SCHEDULES]) for tool in tools]
+    return not any([run.wait() for run in runs])
 
 
 def time_alone(names: list[str]) -> bool:
@@ -60,30 +86,60 @@ def time_alone(names: list[str]) -> bool:
     return passed
 
 
-def check_speed(options: argparse.Namespace) -> bool:
-    if not has_pytorch_for_the_gpu():
+def check_fused(options: argparse.Namespace) -> bool:
+    if not has_pytorch():
         return time_alone(options.workloads or workload_names())
     compare = [sys.executable, str(BUNDLE / "benchmarks" / "compare.py"), "--device", "cuda"]
-    return subprocess.run([*compare, "--run", RUNNER, *options.workloads]).returncode == 0
+    compare += ["--rounds", "1", "--run", RUNNER]
+    return subprocess.run([*compare, *options.workloads]).returncode == 0
+
+
+def check_operators(options: argparse.Namespace) -> bool:
+    if not has_pytorch():
+        return skip("there is no PyTorch for this GPU")
+    from beside_pytorch import compare, operators
+
+    return compare(operators(BUNDLE / "benchmarks" / "gpu_operators.txt", options.only), [RUNNER])
+
+
+def check_models(options: argparse.Namespace) -> bool:
+    if not options.models or not has_pytorch():
+        return skip("it needs --models, and PyTorch for this GPU")
+    from beside_pytorch import compare, models
+
+    return compare(models(options.models, options.only), [RUNNER])
+
+
+PARTS = {
+    "schedules": check_schedules,
+    "conformance": check_conformance,
+    "sanitizer": check_under_sanitizer,
+    "fused": check_fused,
+    "operators": check_operators,
+    "models": check_models,
+}
 
 
 def main() -> int:
-    parts = {"conformance": check_conformance, "speed": check_speed}
     parser = argparse.ArgumentParser(prog="gpu-check", description=__doc__)
-    parser.add_argument("workloads", nargs="*", help="those to time; all by default")
-    parser.add_argument("--part", choices=parts, help="run only this one")
+    parser.add_argument("workloads", nargs="*", help="the fused ones to time; all by default")
+    parser.add_argument("--part", choices=PARTS, action="append", help="run only those given")
     parser.add_argument("--sample", type=int, default=1, metavar="N", help="a fixed 1 case in N")
-    parser.add_argument("--only", default="", help="a regular expression for case ids")
+    parser.add_argument("--only", default="", help="a pattern for cases, operators and models")
+    parser.add_argument("--models", type=Path, metavar="FOLDER", help="of NAME/model.pt and inputs")
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(workload_names()):
         parser.error(f"no workload is named {', '.join(sorted(unknown))}")
 
     print(f"GPU: {gpu_name()}")
     failed = []
-    for part in [options.part] if options.part else parts:
+    for part in options.part or PARTS:
         print(f"\n== {part}")
-        if not parts[part](options):
+        start = time.monotonic()
+        if not PARTS[part](options):
             failed.append(part)
+        verdict = "failed" if part in failed else "passed"
+        print(f"== {part} {verdict} in {time.monotonic() - start:.0f} s")
     print(f"\ngpu-check failed: {', '.join(failed)}" if failed else "\ngpu-check passed")
     return 1 if failed else 0
 
