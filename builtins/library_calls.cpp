@@ -87,7 +87,8 @@ void require_bias(const Tensor& bias, DType dtype, std::int64_t size) {
 
 Layouts matmul_results(Arguments arguments) {
   const Matrices left(arguments[0].to_tensor(),
-                      {DType::Int64, DType::Float32, DType::Float64, DType::Complex128});
+                      {DType::Int64, DType::Float16, DType::BFloat16, DType::Float32,
+                       DType::Float64, DType::Complex128});
   const Matrices right(arguments[1].to_tensor(), left.dtype);
   require_shape(arguments[1].to_tensor(), left.sizes({left.columns, right.columns}));
   if (left.columns == 0) {
@@ -97,6 +98,13 @@ Layouts matmul_results(Arguments arguments) {
     require_bias(arguments[2].to_tensor(), left.dtype, right.columns);
   }
   return {contiguous_layout(left.dtype, left.sizes({left.rows, right.columns}))};
+}
+
+Layouts wide_matmul_results(Arguments arguments) {
+  require_dtype(arguments[0].to_tensor(), {DType::Float16, DType::BFloat16});
+  Layouts results = matmul_results({arguments[0], arguments[1], Value()});
+  results[0].dtype = DType::Float32;
+  return results;
 }
 
 /// The size of a convolution's result along one spatial axis.
@@ -242,6 +250,8 @@ Layouts svd_results(Arguments arguments) {
 constexpr auto library_call_rows = std::to_array<LibraryCall>({
     {Routine::Matmul, "prims::matmul(Tensor self, Tensor other, Tensor? bias) -> Tensor",
      matmul_results},
+    {Routine::Matmul, "prims::wide_matmul(Tensor self, Tensor other) -> Tensor",
+     wide_matmul_results},
     {Routine::Convolution,
      "prims::convolution(Tensor input, Tensor weight, Tensor? bias, int[] stride, "
      "int[] padding_before, int[] padding_after, int[] dilation, bool transposed, int groups) "

@@ -4,17 +4,18 @@
 
 namespace taper {
 
-bool FaultWatch::writes_input(const kernel::Kernel& kernel) const {
-  return llvm::any_of(kernel.steps, [&](StepId id) {
+void FaultWatch::before_steps(llvm::ArrayRef<StepId> steps) {
+  const auto writes_input = [&](StepId id) {
     const Step& step = trace_.steps[id];
     return step.is_write() && trace_.steps[step.operands[0].step].kind == StepKind::Input;
-  });
+  };
+  if (llvm::any_of(steps, writes_input)) {
+    look();
+  }
 }
 
 int FaultWatch::before_kernel(const kernel::Kernel& kernel, std::vector<Address>& addresses) {
-  if (writes_input(kernel)) {
-    look();
-  }
+  before_steps(kernel.steps);
   const bool is_first = pending_.empty();
   const int first_site = pending_.add(kernel);
   if (is_first && !pending_.empty()) {

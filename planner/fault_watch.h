@@ -19,12 +19,13 @@ class FaultWatch {
   /// record to its addresses if it has any.
   int before_kernel(const kernel::Kernel& kernel, std::vector<Address>& addresses);
 
+  /// Call before adding any other launch on the GPU.
+  void before_steps(llvm::ArrayRef<StepId> steps);
+
   /// Adds a look if any check has run since the last.
   void look();
 
  private:
-  bool writes_input(const kernel::Kernel& kernel) const;
-
   Trace& trace_;
   std::vector<Launch>& launches_;
   cuda::FaultSites pending_;

@@ -139,8 +139,9 @@ class Fuser {
 
   Candidate without_kernel(StepId call) const {
     Candidate candidate{{{call}}};
-    candidate.writes.insert(call);
-    for (const View& operand : trace_.steps[call].operands) {
+    const Step& step = trace_.steps[call];
+    candidate.writes.insert(step.is_write() ? trace_.steps[step.operands[0].step].memory : call);
+    for (const View& operand : step.operands) {
       candidate.reads.insert(trace_.steps[operand.step].memory);
     }
     for (const StepId result : results_of_call(trace_, call)) {

@@ -62,7 +62,7 @@ llvm::ArrayRef<View> addressed_operands(const Step& step) {
     case StepKind::Call:
       return operands;
     case StepKind::Scatter:  // Its indices are checked in full before anything is written.
-      return operands.drop_back();
+      return step.is_sorted ? operands : operands.drop_back();
     case StepKind::Gather:
     case StepKind::Write:
       return operands.take_front();

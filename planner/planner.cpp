@@ -107,6 +107,8 @@ Launch Planner::step_launch(const Trace& trace, StepId id) {
   Launch launch;
   if (step.kind == StepKind::Call) {
     launch = library_launch(trace, id);
+  } else if (step.is_sorted) {
+    launch = {cuda::prepare_scatter(step, gpu_compiler_), operand_addresses(step)};
   } else if (step.kind == StepKind::Transfer) {
     launch = {transfer_launcher(step), {address_of(step.operands[0]), {id}}};
   } else {
@@ -135,6 +137,10 @@ std::vector<Launch> Planner::reference_launches(const Trace& trace) {
 std::vector<Launch> Planner::fused_launches(Trace& trace) {
   split_reductions(trace, threads_);
   follow_convolution_layouts(trace);
+  for (Step& step : trace.steps) {
+    step.is_sorted = step.kind == StepKind::Scatter && step.device == Device::CUDA &&
+                     cuda::sorts_to_scatter(step);
+  }
   const std::vector<Group> groups = fuse(trace, threads_);
   if (observer) {
     observer(trace, groups);
@@ -147,11 +153,13 @@ std::vector<Launch> Planner::fused_launches(Trace& trace) {
   std::vector<Launch> launches;
   FaultWatch faults(trace, launches);
   for (const Group& group : groups) {
-    const bool is_on_gpu = trace.steps[group.roots.front()].device == Device::CUDA;
-    if (group.kernels.empty() ? !is_call_on_gpu(trace.steps[group.roots.front()]) : !is_on_gpu) {
+    const Step& first = trace.steps[group.roots.front()];
+    const bool is_on_gpu = first.device == Device::CUDA;
+    if (group.kernels.empty() ? !is_call_on_gpu(first) && !first.is_sorted : !is_on_gpu) {
       faults.look();
     }
     if (group.kernels.empty()) {
+      faults.before_steps(group.roots);
       launches.push_back(step_launch(trace, group.roots.front()));
     }
 

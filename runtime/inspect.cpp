@@ -54,7 +54,8 @@ class KernelListing {
     if (format_ == KernelFormat::Dot) {
       return fmt::format("digraph plans {{\n  node [shape=box];\n{}{}}}\n", text_, edges_);
     }
-    return format_ == KernelFormat::CUDA ? std::string(cuda::prelude()) + text_ : std::move(text_);
+    return format_ == KernelFormat::CUDA ? std::string(cuda::source_file("prelude.cuh")) + text_
+                                         : std::move(text_);
   }
 
  private:

@@ -5,7 +5,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +12,7 @@
 
 #include "core/error.h"
 #include "frontend/archive/archive_script.h"
+#include "runtime/turns.h"
 
 namespace taper {
 
@@ -29,8 +29,8 @@ class Model {
 
   const frontend::ExtraFiles& extra_files() const { return script_.extra_files(); }
 
-  /// Held throughout a call that takes the state.
-  std::recursive_timed_mutex& turn() { return turn_; }
+  /// For the calls that take the state.
+  Turns& turns() { return turns_; }
 
   /// Throws the error of a method that did not compile, if there is one.
   std::set<std::string> missing_operators() const;
@@ -40,7 +40,7 @@ class Model {
   frontend::ArchiveScript script_;
   std::map<std::string, ir::Function, std::less<>> methods_;
   std::map<std::string, Error, std::less<>> failures_;
-  std::recursive_timed_mutex turn_;
+  Turns turns_;
 };
 
 }  // namespace taper

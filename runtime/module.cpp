@@ -89,16 +89,6 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
   });
 }
 
-std::unique_lock<std::recursive_timed_mutex> take_turn(Model& model, const CallOptions& options) {
-  std::unique_lock turn(model.turn(), std::defer_lock);
-  if (!options.deadline) {
-    turn.lock();
-  } else if (!turn.try_lock_until(*options.deadline)) {
-    fail(ErrorKind::Resource, "timed out: another call held the module's state past the deadline");
-  }
-  return turn;
-}
-
 }  // namespace
 
 Function Module::function(std::string_view name) const {
@@ -125,8 +115,10 @@ Value Function::call(std::span<const Value> arguments, const Keywords& keywords,
     if (impl_->state != nullptr) {
       auto inputs = bind_arguments(impl_->signature, arguments, keywords);
       inputs.insert(inputs.begin(), *impl_->state);
-      const auto turn = take_turn(*parts.model, options);
-      return parts.executor.run(impl_->program, inputs, options);
+      Value result;
+      parts.model->turns().take(
+          options, [&] { result = parts.executor.run(impl_->program, inputs, options); });
+      return result;
     }
     if (keywords.empty() && fit_as_they_are(impl_->signature, arguments)) {
       return parts.executor.run(impl_->program, {arguments.data(), arguments.size()}, options);
@@ -144,8 +136,7 @@ void Function::prepare(std::span<const Value> examples, const Keywords& keywords
     auto inputs = bind_arguments(impl_->signature, examples, keywords);
     if (impl_->state != nullptr) {
       inputs.insert(inputs.begin(), *impl_->state);
-      const auto turn = take_turn(*parts.model, options);
-      replace_with_copies(inputs);
+      parts.model->turns().take(options, [&] { replace_with_copies(inputs); });
     } else {
       replace_with_copies(inputs);
     }

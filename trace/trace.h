@@ -74,6 +74,8 @@ struct Step {
   StepId memory = 0;
   /// Above 1, a reduction leaves this many partial results along an extra first axis.
   std::int64_t parts = 1;
+  /// Whether a scatter is left to a routine that sorts its indices.
+  bool is_sorted = false;
   /// Numbers are on the CPU. But for a transfer, a step on the GPU reads no more of an operand on
   /// the CPU than one element.
   Device device = Device::CPU;
@@ -82,7 +84,9 @@ struct Step {
   std::shared_ptr<const StepDetails> details{};
 
   bool is_launched() const { return kind > StepKind::Empty && kind != StepKind::CallResult; }
-  bool needs_no_kernel() const { return kind == StepKind::Transfer || kind == StepKind::Call; }
+  bool needs_no_kernel() const {
+    return kind == StepKind::Transfer || kind == StepKind::Call || is_sorted;
+  }
   bool is_write() const { return kind == StepKind::Write || kind == StepKind::Scatter; }
 };
 

@@ -23,4 +23,12 @@ PreparedCall prepare_library_call(const LibraryCall& /*call*/, llvm::ArrayRef<Va
   fail(ErrorKind::Unsupported, "this build of Taper has no cuBLAS: build it with the CUDA Toolkit");
 }
 
+bool sorts_to_scatter(const Step& /*step*/) {
+  return false;
+}
+
+Launcher prepare_scatter(const Step& /*step*/, Compiler& /*compiler*/) {
+  fail(ErrorKind::Unsupported, "this build of Taper has no CUDA: build it with the CUDA Toolkit");
+}
+
 }  // namespace taper::cuda

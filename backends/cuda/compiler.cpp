@@ -1,5 +1,6 @@
 #include "backends/cuda/compiler.h"
 
+#include <algorithm>
 #include <span>
 
 #include "backends/cuda/nvrtc.h"
@@ -11,8 +12,9 @@ std::span<const EmbeddedFile> cuda_files();
 
 namespace cuda {
 
-std::string_view prelude() {
-  return cuda_files().front().text;
+std::string_view source_file(std::string_view name) {
+  const std::string path = "backends/cuda/" + std::string(name);
+  return std::ranges::find(cuda_files(), path, &EmbeddedFile::path)->text;
 }
 
 LoadedKernel Compiler::load(const std::string& source) {
@@ -25,7 +27,8 @@ LoadedKernel Compiler::load(const std::string& source) {
   }
   const int target = architecture();
   gate_.enter();
-  const LoadedKernel kernel(compile_to_image(std::string(prelude()) + source, target), "kernel");
+  const std::string whole = std::string(source_file("prelude.cuh")) + source;
+  const LoadedKernel kernel(compile_to_image(whole, target), "kernel");
 
   // Plans keep the kernels that they use. The rest are unloaded once the lock is released.
   decltype(cache_) dropped;

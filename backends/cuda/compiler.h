@@ -25,7 +25,7 @@ class Compiler {
   std::unordered_map<std::string, LoadedKernel> cache_;
 };
 
-/// The text of `prelude.cuh`.
-std::string_view prelude();
+/// The text of a `.cuh` file in this folder or below it, such as `prelude.cuh`.
+std::string_view source_file(std::string_view name);
 
 }  // namespace taper::cuda

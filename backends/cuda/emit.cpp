@@ -22,6 +22,13 @@ using kernel::Kernel;
 using kernel::Stage;
 using kernel::Store;
 
+std::string neutral_literal(const Expr& accumulator) {
+  std::int64_t bits = 0;
+  store_element(accumulator.dtype, reinterpret_cast<std::byte*>(&bits),
+                neutral_element(accumulator.opcode, accumulator.dtype));
+  return literal(accumulator.dtype, bits);
+}
+
 class SourceWriter {
  public:
   SourceWriter(const Kernel& kernel, const Trace& trace, int first_site)
@@ -42,7 +49,12 @@ class SourceWriter {
     std::string text = fmt::format(
         "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n{}}}\n",
         schedule_.threads(), name, fmt::join(parameters_.declarations(), ",\n    "), body_);
-    return {std::move(text), parameters_.values(), schedule_.grid(kernel_)};
+    const Grid grid = schedule_.grid(kernel_);
+    const std::int64_t totals = schedule_.scan_span == 0
+                                    ? 0
+                                    : grid.blocks_x * grid.blocks_y * schedule_.rows_per_block() *
+                                          std::ssize(kernel_.stages.front().accumulators);
+    return {std::move(text), parameters_.values(), grid, 8 * totals};
   }
 
  private:
@@ -100,19 +112,39 @@ class SourceWriter {
 
   // Defines the index along each of the nest's axes that is `used`.
   void split_index(std::string flat, const Nest& nest, AxisSet used) {
-    for (const Axis axis : llvm::reverse(nest.axes)) {
-      const int pack = axis == nest.axes.back() ? nest.pack : 1;
-      const std::string steps =
-          axis == nest.axes.front()
-              ? ""
-              : parameters_.integer(fmt::format("{}{}", pack > 1 ? "packs" : "size", axis),
-                                    llvm::divideCeilSigned(kernel_.extents[axis], pack));
-      if (kernel::is_subset(kernel::just(axis), used)) {
-        line("const {} i{} = {}{}{};", index_type_, axis, flat, steps.empty() ? "" : " % " + steps,
-             pack > 1 ? fmt::format(" * {}", pack) : "");
-      }
-      flat += " / " + steps;
+    // Removes the last digit of `flat`, in the radix `size`, and returns it.
+    const auto take = [&](const std::string& name, std::int64_t size) {
+      const std::string whole = std::exchange(flat, parameters_.quotient(flat, name, size));
+      return fmt::format("({} - {} * {})", whole, flat, parameters_.integer(name, size));
+    };
+    const std::string within_strip = nest.strip > 0 ? take("strip", nest.strip) : std::string();
+
+    llvm::SmallVector<Axis, 6> order(nest.axes.rbegin(), nest.axes.rend());
+    if (nest.strip > 0) {
+      std::swap(order[0], order[1]);
     }
+    for (const Axis axis : order) {
+      const bool is_last = axis == nest.axes.back();
+      const int span = is_last ? nest.pack * std::max(nest.strip, 1) : 1;
+      std::string index = axis == order.back()
+                              ? flat
+                              : take(fmt::format("{}{}", span > 1 ? "packs" : "size", axis),
+                                     llvm::divideCeilSigned(kernel_.extents[axis], span));
+      if (is_last && nest.strip > 0) {
+        index = fmt::format("({} * {} + {})", index, nest.strip, within_strip);
+      }
+      if (kernel::is_subset(kernel::just(axis), used)) {
+        line("const {} i{} = {}{};", index_type_, axis, index,
+             is_last && nest.pack > 1 ? fmt::format(" * {}", nest.pack) : "");
+      }
+      if (is_last && nest.strip > 0) {
+        line("if (i{} >= {}) return;", axis, size_of(axis));
+      }
+    }
+  }
+
+  std::string size_of(Axis axis) {
+    return parameters_.integer(fmt::format("size{}", axis), kernel_.extents[axis]);
   }
 
   AxisSet axes_of_accesses(const std::vector<bool>& exprs, llvm::ArrayRef<Store> stores) const {
@@ -136,11 +168,8 @@ class SourceWriter {
   void declare_accumulators(const Stage& stage) {
     for (const ExprId id : stage.accumulators) {
       const Expr& expr = kernel_.exprs[id];
-      std::int64_t bits = 0;
-      store_element(expr.dtype, reinterpret_cast<std::byte*>(&bits),
-                    neutral_element(expr.opcode, expr.dtype));
       line("{} {}{} = {};", type_name(expr.dtype), expr.kind == ExprKind::Scan ? "total" : "v", id,
-           literal(expr.dtype, bits));
+           neutral_literal(expr));
     }
   }
 
@@ -155,17 +184,8 @@ class SourceWriter {
     const AxisSet used = axes_of_accesses(kernel_.needed_by(roots, false), stage.stores);
     const std::string steps =
         parameters_.integer(fmt::format("steps{}", index), nest.step_count(kernel_));
-    if (is_scan(stage) && schedule_.lanes > 1) {
-      // Every lane takes part in every turn. Those past the end come last, and so add to nothing.
-      block(fmt::format("for ({0} j = lane; j - lane < {1}; j += {2})", index_type_, steps,
-                        schedule_.lanes),
-            [&] {
-              split_index(fmt::format("(j < {} ? j : 0)", steps), nest, used);
-              define(roots, kernel_.rows | stage.axes);
-              block(fmt::format("if ({}j < {})", if_real(), steps),
-                    [&] { write_stores(stage.stores); });
-            });
-      return;
+    if (is_scan(stage)) {
+      return write_scan(stage, nest, used, steps);
     }
 
     block(fmt::format("for ({} j = {}; {}j < {}; j += {})", index_type_, first_step(), if_real(),
@@ -175,6 +195,69 @@ class SourceWriter {
             write_step(stage, nest);
           });
     combine_lanes(stage);
+  }
+
+  void write_scan(const Stage& stage, const Nest& nest, AxisSet used, const std::string& steps) {
+    const bool is_split = schedule_.scan_span > 0;
+    if (is_split) {
+      parameters_.split_scan();
+      const std::string span = parameters_.integer("span", schedule_.scan_span);
+      line("const {0} begin = blockIdx.y * {0}({1});", index_type_, span);
+      line("const {0} end = minimum<{0}>(begin + {1}, {2});", index_type_, span, steps);
+      start_after_earlier_parts(stage);
+    }
+
+    const std::string end = is_split ? "end" : steps;
+    in_turns(is_split ? "begin" : "0", end, [&] {
+      split_index(fmt::format("(j < {} ? j : 0)", end), nest, used);
+      define(roots_of(kernel_, stage), kernel_.rows | stage.axes);
+      block(fmt::format("if ({}{}j < {})", is_split ? "is_last && " : "", if_real(), end),
+            [&] { write_stores(stage.stores); });
+    });
+
+    if (is_split) {
+      block(fmt::format("if (!is_last && {} == 0)", lane()), [&] {
+        for (const ExprId id : stage.accumulators) {
+          line("{} = total{};", total_of_part(stage, id, "blockIdx.y"), id);
+        }
+      });
+    }
+  }
+
+  void start_after_earlier_parts(const Stage& stage) {
+    line("const int earlier = is_last ? blockIdx.y : 0;");
+    in_turns("0", "earlier", [&] {
+      for (const ExprId id : stage.accumulators) {
+        const std::string total =
+            fmt::format("j < earlier ? {} : {}", total_of_part(stage, id, "j"),
+                        neutral_literal(kernel_.exprs[id]));
+        line("{};", scan_step(id, total));
+      }
+    });
+  }
+
+  // Every lane takes part in every turn. Those past the end come last, and so add to nothing.
+  void in_turns(const std::string& begin, const std::string& end, llvm::function_ref<void()> body) {
+    block(fmt::format("for ({0} j = {1} + {2}; j - {2} < {3}; j += {4})", index_type_, begin,
+                      lane(), end, schedule_.lanes),
+          body);
+  }
+
+  // Each is in a cell of 8 bytes.
+  std::string total_of_part(const Stage& stage, ExprId id, std::string_view part) const {
+    return fmt::format(
+        "*reinterpret_cast<{}*>(totals + (({} * gridDim.x + blockIdx.x) * {} + threadIdx.x / {}) * "
+        "{} + {})",
+        type_name(kernel_.exprs[id].dtype), part, schedule_.rows_per_block(), schedule_.lanes,
+        stage.accumulators.size(), llvm::find(stage.accumulators, id) - stage.accumulators.begin());
+  }
+
+  std::string scan_step(ExprId id, const std::string& term) const {
+    const Expr& expr = kernel_.exprs[id];
+    return schedule_.lanes == 1
+               ? fmt::format("total{0} = {1}<{2}>(total{0}, {3})", id, combiner_name(expr.opcode),
+                             type_name(expr.dtype), term)
+               : fmt::format("scan_along{}({}, total{})", collective_arguments(expr), term, id);
   }
 
   void combine_lanes(const Stage& stage) {
@@ -189,9 +272,10 @@ class SourceWriter {
 
   // The parts of a split reduction are the grid's second axis, and they take turns as lanes do.
   std::string first_step() const {
-    const std::string lane = schedule_.lanes > 1 ? "lane" : "0";
-    return kernel_.parts > 1 ? fmt::format("blockIdx.y * {} + {}", schedule_.lanes, lane) : lane;
+    return kernel_.parts > 1 ? fmt::format("blockIdx.y * {} + {}", schedule_.lanes, lane())
+                             : lane();
   }
+  std::string lane() const { return schedule_.lanes > 1 ? "lane" : "0"; }
   std::string step_distance() const {
     return fmt::format("{}{}", kernel_.parts > 1 ? "gridDim.y * " : "", schedule_.lanes);
   }
@@ -239,8 +323,12 @@ class SourceWriter {
     const Axis axis = nest.axes.back();
     const std::vector<ExprId> roots = roots_of(kernel_, stage);
     define(roots, (kernel_.rows | stage.axes) & ~kernel::just(axis));
-    line("const int count = minimum<{}>({}, {} - i{});", index_type_, nest.pack,
-         parameters_.integer(fmt::format("size{}", axis), kernel_.extents[axis]), axis);
+    if (kernel_.extents[axis] % nest.pack == 0) {
+      line("constexpr int count = {};", nest.pack);
+    } else {
+      line("const int count = minimum<{}>({}, {} - i{});", index_type_, nest.pack, size_of(axis),
+           axis);
+    }
 
     const std::vector<bool> is_needed = kernel_.needed_by(roots, false);
     for (const auto& [id, expr] : llvm::enumerate(kernel_.exprs)) {
@@ -329,10 +417,7 @@ class SourceWriter {
         return fmt::format("check({}, {}, {})", operands[0], operands[1],
                            parameters_.fault_site(first_site_, checks_before(id)));
       case ExprKind::Scan:
-        return schedule_.lanes == 1 ? fmt::format("total{0} = {1}(total{0}, {2})", id,
-                                                  combiner_name(expr.opcode), operands[0])
-                                    : fmt::format("scan_along{}({}, total{})",
-                                                  collective_arguments(expr), operands[0], id);
+        return scan_step(id, operands[0]);
       default:
         return spell(expr, kernel_.exprs[expr.operands.back()].dtype, operands);
     }

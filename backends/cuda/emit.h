@@ -13,6 +13,8 @@ struct KernelSource {
   std::string text;  ///< To follow the prelude.
   std::vector<Parameter> parameters;
   Grid grid;
+  /// Of a split scan, which is launched twice. Otherwise 0.
+  std::int64_t totals_bytes = 0;
 };
 
 /// Its `Check` expressions report faults as sites `first_site` and up, in order.

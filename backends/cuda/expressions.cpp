@@ -25,6 +25,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {Opcode::Mul, "mul({}, {})", "{} * {}"},
     {Opcode::Div, "{} / {}"},
     {Opcode::Rem, "{} % {}", "fmod{f}({}, {})"},
+    {Opcode::Pow, "power({}, {})"},
     {Opcode::Maximum, "maximum({}, {})"},
     {Opcode::Minimum, "minimum({}, {})"},
     {Opcode::And, "{} & {}"},

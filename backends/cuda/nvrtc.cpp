@@ -67,7 +67,9 @@ class CompiledProgram {
     program_ = {created, [](nvrtcProgram program) { nvrtc().nvrtcDestroyProgram(&program); }};
 
     const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-    const std::array options = {target.c_str(), "--fmad=false", "--std=c++17"};
+    // By default NVRTC lifts the whole process's limit on the stack.
+    const std::array options = {target.c_str(), "--fmad=false", "--std=c++17",
+                                "--modify-stack-limit=false"};
     const nvrtcResult result = nvrtc().nvrtcCompileProgram(created, options.size(), options.data());
     if (result != NVRTC_SUCCESS) {
       fail("NVRTC failed: {}\n{}", nvrtc().nvrtcGetErrorString(result), log());

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <llvm/Support/MathExtras.h>
 
 #include "backends/cuda/expressions.h"
 
@@ -62,7 +63,9 @@ std::string Parameters::memory(std::size_t index) {
     declare(fmt::format("{} {}", type, name),
             {Parameter::Kind::HostValue, addresses_[index], bytes});
   } else {
-    declare(fmt::format("{}{}* {}", is_written ? "" : "const ", type, name),
+    // The planner lets a kernel read what it writes only through the step that it writes.
+    declare(is_written ? fmt::format("{}* {}", type, name)
+                       : fmt::format("const {}* __restrict__ {}", type, name),
             {Parameter::Kind::Pointer, addresses_[index]});
   }
   return name;
@@ -79,6 +82,23 @@ std::string Parameters::integer(const std::string& name, std::int64_t value,
   }
   declare(fmt::format("{} {}", type, name), {Parameter::Kind::Integer, 0, value});
   return name;
+}
+
+std::string Parameters::quotient(const std::string& dividend, const std::string& name,
+                                 std::int64_t value) {
+  if (value <= max_tiny_integer || index_type_ != "int") {
+    return fmt::format("{} / {}", dividend, integer(name, value));
+  }
+  // Granlund and Montgomery's multiplier, for dividends of 31 bits.
+  const std::uint64_t shift = llvm::Log2_64_Ceil(value);
+  const std::uint64_t multiplier = llvm::divideCeil(std::uint64_t{1} << (31 + shift), value);
+  const auto inverse = static_cast<std::int64_t>((shift << 32) | multiplier);
+  return fmt::format("divide({}, {})", dividend, integer("by_" + name, inverse, "int64"));
+}
+
+void Parameters::split_scan() {
+  declare("int64* totals", {Parameter::Kind::Totals});
+  declare("bool is_last", {Parameter::Kind::IsLast});
 }
 
 std::string Parameters::fault_site(int first_site, int index) {

@@ -15,6 +15,8 @@ struct Parameter {
     Pointer,    ///< The launch's address number `address`.
     HostValue,  ///< What lies `value` bytes past that address, in the host's memory.
     Integer,    ///< `value`.
+    Totals,     ///< Scratch memory, in which the parts of a scan leave their totals.
+    IsLast,     ///< Whether this is the second of such a scan's two launches.
   };
 
   Kind kind;
@@ -36,6 +38,12 @@ class Parameters {
 
   /// A size, a stride or an offset. A tiny one is a literal, which the compiler can make use of.
   std::string integer(const std::string& name, std::int64_t value, std::string_view type = {});
+
+  /// `dividend / value`, for a dividend that is not negative.
+  std::string quotient(const std::string& dividend, const std::string& name, std::int64_t value);
+
+  /// Declares `totals` and `is_last`.
+  void split_scan();
 
   /// The arguments with which check number `index` of the kernel reports a fault.
   std::string fault_site(int first_site, int index);

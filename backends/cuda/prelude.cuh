@@ -3,6 +3,7 @@
 using int8 = signed char;
 using uint8 = unsigned char;
 using int16 = short;
+using uint16 = unsigned short;
 using int32 = int;
 using uint32 = unsigned;
 using int64 = long long;
@@ -26,6 +27,22 @@ __device__ inline float16 narrow(float value) {
   float16 bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   return bits;
+}
+
+__device__ inline float widen_bfloat16(bfloat16 bits) { return __uint_as_float(uint32(bits) << 16); }
+
+__device__ inline bfloat16 narrow_bfloat16(float value) {
+  const uint32 bits = __float_as_uint(value);
+  return value != value ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
+
+// CUDA's pow may be a little off even where the answer is a whole power of 2.
+__device__ inline float power(float a, float b) { return a == 2 ? exp2f(b) : powf(a, b); }
+__device__ inline double power(double a, double b) { return a == 2 ? exp2(b) : pow(a, b); }
+
+// A GPU has no instruction to divide integers. `inverse` is a multiplier and, above it, a shift.
+__device__ inline int divide(int index, int64 inverse) {
+  return __umulhi(2 * uint32(index), uint32(inverse)) >> int(inverse >> 32);
 }
 
 // Integers wrap around, which C++ promises only of unsigned ones.

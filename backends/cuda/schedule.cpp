@@ -17,6 +17,9 @@ using kernel::Kernel;
 
 constexpr std::int64_t warp_size = 32;
 
+// About as many as a large GPU holds at once.
+constexpr std::int64_t threads_to_fill_gpu = 1 << 18;
+
 // With fewer neighbouring rows than this, most of a warp that took one each would be idle.
 constexpr std::int64_t min_rows_across = 16;
 
@@ -47,9 +50,44 @@ int pack_for(const Kernel& kernel, Axis axis) {
       widest = std::max(widest, element_size(access.dtype));
     }
   }
-  const std::int64_t pack = widest == 0 ? 1 : std::min<std::int64_t>(16 / widest, 4);
+  const std::int64_t pack = widest == 0 ? 1 : std::min<std::int64_t>(16 / widest, 8);
   const std::int64_t extent = kernel.extents[axis];
   return extent >= 4 * pack || extent % pack == 0 ? static_cast<int>(pack) : 1;
+}
+
+// Walks in strips if an operand is dense along another axis, and far apart along the last.
+void suit_transposes(const Kernel& kernel, Nest& rows) {
+  const Axis last = rows.axes.back();
+  for (const Access& access : kernel.accesses) {
+    auto* const dense = std::ranges::find_if(rows.axes, [&](Axis axis) {
+      return std::abs(access.position.stride(axis)) == 1 && kernel.extents[axis] >= warp_size;
+    });
+    if (access.step != Access::no_memory && dense != rows.axes.end() &&
+        std::abs(access.position.stride(last)) >= warp_size && kernel.extents[last] >= warp_size) {
+      std::rotate(dense, dense + 1, rows.axes.end() - 1);
+      rows.strip = 4;
+      return;
+    }
+  }
+}
+
+// A product stays whole, since a part's may overflow where the running product is 0.
+std::int64_t scan_span_for(const Kernel& kernel, const Schedule& chosen) {
+  const kernel::Stage& stage = kernel.stages.front();
+  const auto can_split = [&](kernel::ExprId id) {
+    const kernel::Expr& expr = kernel.exprs[id];
+    return expr.kind == ExprKind::Scan && (expr.opcode != Opcode::Mul || !is_floating(expr.dtype));
+  };
+  if (kernel.stages.size() > 1 || stage.accumulators.empty() ||
+      !llvm::all_of(stage.accumulators, can_split)) {
+    return 0;
+  }
+  const std::int64_t turns =
+      llvm::divideCeilSigned(chosen.stages.front().step_count(kernel), chosen.lanes);
+  const std::int64_t parts =
+      std::min({threads_to_fill_gpu / (kernel.count(kernel.rows) * chosen.lanes),
+                turns / (chosen.lanes > 1 ? 4 : 32), std::int64_t{128} * chosen.lanes});
+  return parts < 4 ? 0 : llvm::divideCeilSigned(turns, parts) * chosen.lanes;
 }
 
 // There are only a few choices, so that most lengths share a kernel.
@@ -119,14 +157,17 @@ bool needs_wide_indices(const Kernel& kernel) {
 std::int64_t Nest::step_count(const Kernel& kernel) const {
   std::int64_t count = 1;
   for (const Axis axis : axes) {
-    count *= llvm::divideCeilSigned(kernel.extents[axis], axis == axes.back() ? pack : 1);
+    count *= llvm::divideCeilSigned(kernel.extents[axis],
+                                    axis == axes.back() ? pack * std::max(strip, 1) : 1);
   }
-  return count;
+  return count * std::max(strip, 1);
 }
 
 Grid Schedule::grid(const Kernel& kernel) const {
-  return {llvm::divideCeilSigned(rows.step_count(kernel), rows_per_block()), kernel.parts,
-          threads()};
+  const std::int64_t parts =
+      scan_span > 0 ? llvm::divideCeilSigned(stages.front().step_count(kernel), scan_span)
+                    : kernel.parts;
+  return {llvm::divideCeilSigned(rows.step_count(kernel), rows_per_block()), parts, threads()};
 }
 
 Schedule schedule(const Kernel& kernel) {
@@ -134,8 +175,10 @@ Schedule schedule(const Kernel& kernel) {
                   .needs_wide_indices = needs_wide_indices(kernel)};
   if (!kernel.stages.empty()) {
     share_stages(kernel, chosen);
+    chosen.scan_span = scan_span_for(kernel, chosen);
   } else if (!chosen.rows.axes.empty()) {
     chosen.rows.pack = pack_for(kernel, chosen.rows.axes.back());
+    suit_transposes(kernel, chosen.rows);
   }
   return chosen;
 }

@@ -6,6 +6,7 @@
 #include "backends/library/multiply.h"
 #include "backends/library/onednn.h"
 #include "backends/library/workers.h"
+#include "core/error.h"
 
 namespace taper::routines {
 namespace {
@@ -151,6 +152,9 @@ PreparedCall prepare_bands(const BatchedProduct& product, int available) {
 }  // namespace
 
 PreparedCall prepare_matmul(const Request& request) {
+  if (const DType dtype = request.layout(0).dtype; element_size(dtype) == 2) {
+    fail(ErrorKind::Unsupported, "prims::matmul takes {} only on the GPU", name_of(dtype));
+  }
   const BatchedProduct product(request);
   switch (request.results[0].dtype) {
     case DType::Int64:

@@ -30,6 +30,13 @@ void fill_with_zeros(std::byte* /*target*/, std::int64_t /*bytes*/) {
 void synchronize() {
   fail_without_toolkit();
 }
+Event::Event() {
+  fail_without_toolkit();
+}
+void Event::record() const noexcept {}
+void Event::await() const {
+  fail_without_toolkit();
+}
 LoadedKernel::LoadedKernel(const std::string& /*image*/, const char* /*name*/) {
   fail_without_toolkit();
 }

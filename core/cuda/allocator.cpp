@@ -1,6 +1,7 @@
 // Keeps freed GPU memory for reuse, since the driver's own calls are slow and wait for the device.
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <list>
 #include <mutex>
@@ -18,7 +19,8 @@ constexpr std::int64_t max_idle_device_bytes = std::int64_t{4} << 30;
 constexpr std::size_t max_idle_device_blocks = 1024;
 
 struct Block {
-  const void* stream;
+  /// The only stream that may be given it. With none, it waits until the cache is trimmed.
+  std::optional<std::uintptr_t> stream;
   std::int64_t bytes;
   CUdeviceptr address = 0;
 };
@@ -29,12 +31,15 @@ std::int64_t size_class(std::uint64_t bytes) {
   return llvm::alignTo(std::max(bytes, least), std::max(std::bit_floor(bytes) / 8, least));
 }
 
-// One handle, `CU_STREAM_PER_THREAD`, names a different stream in each thread.
-const void* stream_identity() {
-  thread_local const char this_thread = 0;
+// One handle, `CU_STREAM_PER_THREAD`, names a different stream in each thread. An ended thread's
+// may still be busy, so no later thread gets its number. Other handles are even, or 1.
+std::uintptr_t stream_identity() {
+  static std::atomic<std::uintptr_t> threads_seen = 0;
+  thread_local const std::uintptr_t own_stream = (2 * ++threads_seen) + 1;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return current_stream() == CU_STREAM_PER_THREAD ? static_cast<const void*>(&this_thread)
-                                                  : current_stream();
+  return current_stream() == CU_STREAM_PER_THREAD
+             ? own_stream
+             : reinterpret_cast<std::uintptr_t>(current_stream());
 }
 
 // Blocks are list nodes from birth, so that giving one back allocates nothing.
@@ -42,7 +47,7 @@ class BlockCache {
  public:
   std::list<Block> take(std::int64_t bytes) {
     std::list<Block> taken;
-    const void* stream = stream_identity();
+    const std::uintptr_t stream = stream_identity();
     {
       const std::scoped_lock lock(mutex_);
       const auto found = std::ranges::find_if(idle_, [&](const Block& block) {
@@ -70,6 +75,10 @@ class BlockCache {
   }
 
   void give_back(std::list<Block>& taken) try {
+    // A module's state may be made by a call on one stream, and dropped by a call on another.
+    if (scoped_stream() && taken.front().stream != stream_identity()) {
+      taken.front().stream.reset();
+    }
     {
       const std::scoped_lock lock(mutex_);
       idle_bytes_ += taken.front().bytes;
@@ -80,7 +89,6 @@ class BlockCache {
     return;  // The context is broken, which the next call reports, or the process is ending.
   }
 
- private:
   void trim(std::int64_t most_bytes) {
     std::list<Block> surplus;
     {
@@ -99,6 +107,7 @@ class BlockCache {
     }
   }
 
+ private:
   std::mutex mutex_;
   std::list<Block> idle_;  // Latest first.
   std::int64_t idle_bytes_ = 0;
@@ -120,6 +129,10 @@ struct Loan {
 };
 
 }  // namespace
+
+void release_idle_memory() {
+  block_cache().trim(0);
+}
 
 std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
   if (bytes > std::int64_t{1} << 62) {

@@ -15,7 +15,8 @@ void check_with(const Driver& api, CUresult result, std::string_view action) {
       api.cuGetErrorString(result, &meaning) != CUDA_SUCCESS) {
     fail("CUDA could not {}: error {}", action, static_cast<int>(result));
   }
-  fail("CUDA could not {}: {} ({})", action, meaning, name);
+  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? ErrorKind::Resource : ErrorKind::Runtime,
+       "CUDA could not {}: {} ({})", action, meaning, name);
 }
 
 Driver start_driver() {

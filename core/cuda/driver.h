@@ -26,6 +26,10 @@ struct Driver {
   TAPER_CUDA_FUNCTION(cuCtxPopCurrent);
   TAPER_CUDA_FUNCTION(cuCtxSynchronize);
   TAPER_CUDA_FUNCTION(cuStreamSynchronize);
+  TAPER_CUDA_FUNCTION(cuStreamWaitEvent);
+  TAPER_CUDA_FUNCTION(cuEventCreate);
+  TAPER_CUDA_FUNCTION(cuEventRecord);
+  TAPER_CUDA_FUNCTION(cuEventDestroy);
   TAPER_CUDA_FUNCTION(cuMemAlloc);
   TAPER_CUDA_FUNCTION(cuMemFree);
   TAPER_CUDA_FUNCTION(cuMemcpyHtoDAsync);
@@ -59,7 +63,10 @@ class ContextScope {
 };
 
 inline CUstream current_stream() {
-  return static_cast<CUstream>(scoped_stream().value_or(nullptr));
+  return static_cast<CUstream>(use_stream());
 }
+
+/// Gives the allocator's cache back to the driver, to make room for something else.
+void release_idle_memory();
 
 }  // namespace taper::cuda

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include "core/cuda/driver.h"
 #include "core/error.h"
 
@@ -30,6 +32,19 @@ void unload(CUmodule module) try {
   driver().cuModuleUnload(module);
 } catch (const Error&) {
   return;
+}
+
+void destroy_event(CUevent event) {
+  driver().cuEventDestroy(event);
+}
+
+void check_making_room(llvm::function_ref<CUresult()> call, std::string_view action) {
+  CUresult result = call();
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    release_idle_memory();
+    result = call();
+  }
+  check(result, action);
 }
 
 }  // namespace
@@ -71,14 +86,36 @@ void synchronize() {
   }
 }
 
+Event::Event() {
+  const ContextScope context;
+  CUevent event = nullptr;
+  check(driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "make an event");
+  handle_ = {event, destroy_event};
+}
+
+void Event::record() const noexcept try {
+  const ContextScope context;
+  driver().cuEventRecord(static_cast<CUevent>(handle_.get()), current_stream());
+} catch (const Error&) {
+  return;
+}
+
+void Event::await() const {
+  const ContextScope context;
+  check(driver().cuStreamWaitEvent(current_stream(), static_cast<CUevent>(handle_.get()), 0),
+        "order two streams");
+}
+
 LoadedKernel::LoadedKernel(const std::string& image, const char* name) {
   const ContextScope context;
   CUmodule module = nullptr;
-  check(driver().cuModuleLoadData(&module, image.c_str()), "load a kernel");
+  check_making_room([&] { return driver().cuModuleLoadData(&module, image.c_str()); },
+                    "load a kernel");
   const std::shared_ptr<void> owner(module, unload);
 
   CUfunction function = nullptr;
-  check(driver().cuModuleGetFunction(&function, module, name), "find a kernel");
+  check_making_room([&] { return driver().cuModuleGetFunction(&function, module, name); },
+                    "find a kernel");
   function_ = {owner, function};
 }
 

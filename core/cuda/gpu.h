@@ -30,6 +30,22 @@ void fill_with_zeros(std::byte* target, std::int64_t bytes);
 /// Waits for the current stream. Outside any `StreamScope`, waits for every stream.
 void synchronize();
 
+/// A place in the work of a stream.
+class Event {
+ public:
+  Event();
+
+  /// Moves it to the end of what the current stream has been given. A failure means a broken
+  /// context, which the next call reports.
+  void record() const noexcept;
+
+  /// What the current stream is given from now on waits for it. The host does not.
+  void await() const;
+
+ private:
+  std::shared_ptr<void> handle_;
+};
+
 struct Grid {
   std::int64_t blocks_x = 1;
   std::int64_t blocks_y = 1;

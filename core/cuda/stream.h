@@ -1,6 +1,7 @@
 // The stream on which a thread queues its work for the GPU.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 namespace taper::cuda {
@@ -19,5 +20,11 @@ class StreamScope {
 
 /// The innermost scope's stream, or nothing outside any scope.
 std::optional<void*> scoped_stream();
+
+/// The stream on which to queue work: that one, or else the default stream.
+void* use_stream();
+
+/// How often this thread has called `use_stream`.
+std::uint64_t stream_use_count();
 
 }  // namespace taper::cuda

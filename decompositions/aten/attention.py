@@ -6,7 +6,7 @@ from typing import Optional, Tuple
 import torch
 from taper import register_decomposition
 from taper.dims import require_rank
-from taper.matrices import matrix_product, require_matrices, require_same_dtype
+from taper.matrices import matrix_product, require_matrices, require_same_dtype, wide_product
 from taper.promotion import cast, dtype_name, require_floating, widen
 from torch import Tensor
 
@@ -16,7 +16,7 @@ prims = torch.ops.prims
 
 def attention_scores(query: Tensor, key: Tensor, scale: Optional[float]) -> Tensor:
     factor = 1.0 / math.sqrt(max(query.size(-1), 1)) if scale is None else scale
-    return matrix_product(query, key.mT) * factor
+    return wide_product(query, key.mT) * factor
 
 
 def masked(scores: Tensor, mask: Tensor, query: Tensor) -> Tensor:
@@ -65,7 +65,7 @@ def scaled_dot_product_attention(
     if enable_gqa:
         key, value = shared_heads(key, query.size(-3)), shared_heads(value, query.size(-3))
 
-    scores = attention_scores(widen(query), widen(key), scale)
+    scores = attention_scores(query, key, scale)
     if is_causal:
         if attn_mask is not None:
             raise RuntimeError("attn_mask must be None when is_causal is True")
@@ -77,7 +77,9 @@ def scaled_dot_product_attention(
     weights = attention_weights(scores)
     if dropout_p != 0:
         weights = torch.dropout(weights, dropout_p, True)
-    result = cast(matrix_product(weights, widen(value)), query.dtype)
+    # On a GPU the weights are rounded for the tensor cores, as PyTorch's are.
+    value = value if value.is_cuda else widen(value)
+    result = cast(matrix_product(cast(weights, value.dtype), value), query.dtype)
 
     # Heads that were split from one axis can be merged again with a view.
     if query.dim() == 4 and result.shape == query.shape and query.stride(1) < query.stride(2):
@@ -121,7 +123,7 @@ def multi_head_attention(
         blocked = mask[:, None, None, :] if is_padding else mask
         scores = torch.where(blocked.expand(scores.shape) != 0, -math.inf, scores)
 
-    weights = scores.softmax(-1)
+    weights = cast(scores.softmax(-1), v.dtype)
     merged = matrix_product(weights, v).transpose(1, 2).flatten(2)
     result = aten.linear(merged, proj_weight, proj_bias)
     if not need_weights:

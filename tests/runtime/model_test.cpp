@@ -9,6 +9,7 @@
 
 #include "runtime/handles.h"
 #include "tests/harness/embedding.h"
+#include "tests/harness/gpu.h"
 
 namespace taper {
 namespace {
@@ -103,12 +104,23 @@ TEST(Model, PreparesWithoutTouchingItsState) {
 
 TEST(Model, StopsWaitingForItsTurnAtTheDeadline) {
   const Module module = load_counter();
-  const std::scoped_lock turn(RuntimeAccess::impl(module)->model->turn());
-  std::jthread([forward = module.function()] {
-    const auto soon = std::chrono::steady_clock::now() + std::chrono::milliseconds(5);
-    EXPECT_THAT(report_of([&] { forward.call({}, {}, {.deadline = soon}); }),
-                HasSubstr("another call held the module's state"));
-  }).join();
+  RuntimeAccess::impl(module)->model->turns().take({}, [&] {
+    std::jthread([forward = module.function()] {
+      const auto soon = std::chrono::steady_clock::now() + std::chrono::milliseconds(5);
+      EXPECT_THAT(report_of([&] { forward.call({}, {}, {.deadline = soon}); }),
+                  HasSubstr("another call held the module's state"));
+    }).join();
+  });
+}
+
+TEST(Model, OrdersCallsToStateOnDifferentStreams) {
+  if (!has_gpu()) {
+    GTEST_SKIP();
+  }
+  const Module module = load_counter({.backend = Backend::CUDA});
+  module.function().call({}, {}, {.stream = new_stream()});
+  const Value report = module.function("report").call({}, {}, {.stream = new_stream()});
+  EXPECT_EQ(report.to_tuple()[1].to_float(), 8);
 }
 
 TEST(Model, LetsCallsToStateTakeTurns) {

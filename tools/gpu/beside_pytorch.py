@@ -39,8 +39,12 @@ def operators(table: Path, only: str) -> Iterable[Program]:
         for row in filter(re.compile(only).search, rows):
             expression, recipe = row.split(" | ")
             with torch.device("cuda"):
-                inputs = eval(f"[{recipe}]", {"torch": torch, "randn": torch.randn, "ints": integers})
-            source = f"{IMPORTS}def f({', '.join('xyzw'[: len(inputs)])}):\n    return {expression}\n"
+                inputs = eval(
+                    f"[{recipe}]", {"torch": torch, "randn": torch.randn, "ints": integers}
+                )
+            source = (
+                f"{IMPORTS}def f({', '.join('xyzw'[: len(inputs)])}):\n    return {expression}\n"
+            )
             script, scope = Path(folder) / "operator.py", dict[str, Any]()
             script.write_text(source, encoding="utf-8")
             exec(source, scope)

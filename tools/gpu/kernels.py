@@ -52,6 +52,15 @@ def workload_kernels(program: str, name: str) -> set[Path]:
         return stand_in.kernels()
 
 
+def schedule_kernels(program: str) -> set[Path]:
+    """Those of the test that goes through every schedule and routine."""
+    with tempfile.TemporaryDirectory() as folder:
+        stand_in = StandIn(program, Path(folder))
+        test = ROOT / "tests" / "backends" / "cuda" / "schedules.test"
+        subprocess.run([*stand_in.command, test], check=True, stdout=subprocess.DEVNULL)
+        return stand_in.kernels()
+
+
 def conformance_kernels(program: str, sample: int) -> tuple[set[Path], bool]:
     """And whether the cases passed."""
     with tempfile.TemporaryDirectory() as folder:
@@ -104,6 +113,8 @@ def main() -> int:
         found = list(pool.map(lambda name: workload_kernels(options.run, name), options.workloads))
     passed = check_kernels("speed suite", set().union(*found), may_spill=False)
 
+    if options.sample > 0:
+        passed &= check_kernels("schedules", schedule_kernels(options.run), may_spill=True)
     if options.sample > 0 and (SHARED / "conformance").is_dir():
         kernels, cases_passed = conformance_kernels(options.run, options.sample)
         passed &= check_kernels("conformance", kernels, may_spill=True) and cases_passed

@@ -26,7 +26,7 @@ class Nvrtc:
     def compile(self, source: Path, architecture: str) -> Report:
         """With the options that Taper uses."""
         words = [f"--gpu-architecture={architecture}", "--fmad=false", "--std=c++17"]
-        words.append("--ptxas-options=--verbose")
+        words += ["--modify-stack-limit=false", "--ptxas-options=--verbose"]
         options = (ctypes.c_char_p * len(words))(*(word.encode() for word in words))
         program, size = ctypes.c_void_p(), ctypes.c_size_t()
 

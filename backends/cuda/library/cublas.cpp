@@ -7,6 +7,7 @@
 
 #include "core/cuda/driver.h"
 #include "core/cuda/gpu.h"
+#include "core/dtype.h"
 #include "core/error.h"
 
 namespace taper::cuda {
@@ -17,7 +18,15 @@ constexpr std::int64_t cublas_workspace_bytes = 4 << 20;
 
 /// One handle serves the process. A thread holds it only while it queues a product.
 struct Cublas {
-  Cublas() { check(cublasCreate(&handle), "start"); }
+  Cublas() {
+    cublasStatus_t status = cublasCreate(&handle);
+    if (status != CUBLAS_STATUS_SUCCESS) {
+      release_idle_memory();  // It has several ways of saying that it found no room.
+      status = cublasCreate(&handle);
+    }
+    check(status, "start");
+    check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), "start");
+  }
 
   void check(cublasStatus_t status, std::string_view action) const {
     if (status != CUBLAS_STATUS_SUCCESS) {
@@ -29,6 +38,7 @@ struct Cublas {
   SharedLibrary library{fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR), "the CUDA Toolkit"};
   TAPER_CUDA_FUNCTION(cublasCreate);
   TAPER_CUDA_FUNCTION(cublasGetStatusString);
+  TAPER_CUDA_FUNCTION(cublasSetMathMode);
   TAPER_CUDA_FUNCTION(cublasSetStream);
   TAPER_CUDA_FUNCTION(cublasSetWorkspace);
   TAPER_CUDA_FUNCTION(cublasGemmStridedBatchedEx_64);
@@ -41,9 +51,24 @@ cublasOperation_t operation_of(const MatrixStrides& strides) {
   return strides.by_columns ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
+cudaDataType cublas_type(DType dtype) {
+  switch (dtype) {
+    case DType::Float16:
+      return CUDA_R_16F;
+    case DType::BFloat16:
+      return CUDA_R_16BF;
+    case DType::Float32:
+      return CUDA_R_32F;
+    default:
+      return dtype == DType::Float64 ? CUDA_R_64F : CUDA_C_64F;
+  }
+}
+
 template <typename Real>
-void queue_product(const Cublas& cublas, const MatrixProduct& product, cudaDataType type,
-                   const std::byte* left, const std::byte* right, std::byte* result) {
+void queue_product(const Cublas& cublas, const MatrixProduct& product, const std::byte* left,
+                   const std::byte* right, std::byte* result) {
+  const cudaDataType type = cublas_type(product.dtype);
+
   // A real product reads only the first part of each.
   alignas(cuDoubleComplex) const std::array<Real, 2> alpha = {1, 0};
   alignas(cuDoubleComplex) const std::array<Real, 2> beta = {Real(product.accumulates), 0};
@@ -53,8 +78,8 @@ void queue_product(const Cublas& cublas, const MatrixProduct& product, cudaDataT
       cublas.handle, operation_of(product.right), operation_of(product.left), product.columns,
       product.rows, product.inner, alpha.data(), right, type, product.right.line,
       product.right.batch, left, type, product.left.line, product.left.batch, beta.data(), result,
-      type, product.result.line, product.result.batch, product.count,
-      type == CUDA_R_32F ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
+      cublas_type(product.result_dtype), product.result.line, product.result.batch, product.count,
+      sizeof(Real) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
   cublas.check(status, "multiply matrices");
 }
 
@@ -72,11 +97,10 @@ void multiply(const MatrixProduct& product, const std::byte* left, const std::by
   cublas.check(cublas.cublasSetWorkspace(cublas.handle, workspace.get(), cublas_workspace_bytes),
                "take a workspace");
 
-  if (product.dtype == DType::Float32) {
-    queue_product<float>(cublas, product, CUDA_R_32F, left, right, result);
+  if (element_size(product.dtype) <= 4) {
+    queue_product<float>(cublas, product, left, right, result);
   } else {
-    const cudaDataType type = product.dtype == DType::Float64 ? CUDA_R_64F : CUDA_C_64F;
-    queue_product<double>(cublas, product, type, left, right, result);
+    queue_product<double>(cublas, product, left, right, result);
   }
 }
 

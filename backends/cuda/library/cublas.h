@@ -17,7 +17,8 @@ struct MatrixStrides {
 
 /// `result = left @ right`, or `result += left @ right`. Float32 is not rounded to TF32.
 struct MatrixProduct {
-  DType dtype;  ///< Float32, Float64 or Complex128.
+  DType dtype;  ///< Floating, or Complex128. Half and bfloat16 accumulate in float32.
+  DType result_dtype = dtype;  ///< For those two, it may also be Float32.
   std::int64_t count;
   std::int64_t rows;
   std::int64_t inner;

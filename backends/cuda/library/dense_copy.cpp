@@ -7,18 +7,6 @@
 namespace taper::cuda {
 namespace {
 
-/// The kernel declares only as many axes as it has. Each has 2 or more parts, so 64 are enough.
-struct DenseCopyParameters {
-  struct Axis {
-    std::int64_t size;
-    std::int64_t stride;
-  };
-
-  std::byte* target;
-  const std::byte* source;
-  std::array<Axis, 64> axes;
-};
-
 constexpr const char* dense_copy_source = R"(
 struct Parameters {
   Part* target;
@@ -77,14 +65,13 @@ Layout with_axes_merged(const Layout& layout) {
 DenseCopy::DenseCopy(const Layout& source, Compiler& compiler)
     : parts_(real_parts_of(source)),
       kernel_(compiler, parts_.numel(),
-              fmt::format("using Part = {};\nconstexpr int rank = {};\n{}",
-                          parts_.dtype == DType::Float32 ? "float" : "double", parts_.rank(),
-                          dense_copy_source)) {}
+              fmt::format("using Part = uint{};\nconstexpr int rank = {};\n{}",
+                          8 * element_size(parts_.dtype), parts_.rank(), dense_copy_source)) {}
 
 void DenseCopy::operator()(std::byte* target, const std::byte* source) const {
-  DenseCopyParameters parameters{target, source, {}};
+  Words parameters = {word_of(target), word_of(source)};
   for (std::size_t axis = 0; axis < parts_.rank(); ++axis) {
-    parameters.axes[axis] = {parts_.sizes[axis], parts_.strides[axis]};
+    parameters.append({parts_.sizes[axis], parts_.strides[axis]});
   }
   kernel_.launch(parts_.numel(), parameters);
 }

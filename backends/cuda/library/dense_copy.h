@@ -15,7 +15,7 @@ std::shared_ptr<std::byte> allocate_scratch(std::int64_t bytes);
 /// The same elements in the same order, on as few axes as will hold them.
 Layout with_axes_merged(const Layout& layout);
 
-/// Writes a tensor's elements in row-major order. Their parts are float32 or float64.
+/// Writes a tensor's elements in row-major order.
 class DenseCopy {
  public:
   DenseCopy(const Layout& source, Compiler& compiler);

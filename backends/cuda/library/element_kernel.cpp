@@ -1,6 +1,7 @@
 #include "backends/cuda/library/element_kernel.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include <fmt/core.h>
@@ -40,9 +41,11 @@ extern "C" __global__ void __launch_bounds__({}) kernel(int64 count, Parameters 
 ElementKernel::ElementKernel(Compiler& compiler, std::int64_t max_count, const std::string& source)
     : kernel_(compiler.load(element_kernel_source(max_count, source))) {}
 
-Grid ElementKernel::grid_for(std::int64_t count) {
+void ElementKernel::launch_with(std::int64_t count, void* parameters) const {
   const std::int64_t blocks = (count + element_block_threads - 1) / element_block_threads;
-  return {.blocks_x = std::min(blocks, max_element_blocks), .threads = element_block_threads};
+  std::array<void*, 2> addresses = {&count, parameters};
+  kernel_.launch({std::min(blocks, max_element_blocks), 1, element_block_threads},
+                 addresses.data());
 }
 
 }  // namespace taper::cuda

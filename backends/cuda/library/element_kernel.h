@@ -1,13 +1,25 @@
 // The small kernels around NVIDIA's libraries, each of which works on one element at a time.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
+
+#include <llvm/ADT/SmallVector.h>
 
 #include "backends/cuda/compiler.h"
 
 namespace taper::cuda {
+
+/// The members of a struct that holds only pointers and 64-bit integers.
+using Words = llvm::SmallVector<std::int64_t, 48>;
+
+inline std::int64_t word_of(const std::byte* address) {
+  return reinterpret_cast<std::intptr_t>(address);
+}
+inline std::int64_t word_of(const std::shared_ptr<std::byte>& memory) {
+  return word_of(memory.get());
+}
 
 class ElementKernel {
  public:
@@ -19,12 +31,12 @@ class ElementKernel {
   /// `parameters` starts with the bytes of the source's `Parameters`.
   template <typename Parameters>
   void launch(std::int64_t count, Parameters parameters) const {
-    std::array<void*, 2> addresses = {&count, static_cast<void*>(&parameters)};
-    kernel_.launch(grid_for(count), addresses.data());
+    launch_with(count, static_cast<void*>(&parameters));
   }
+  void launch(std::int64_t count, Words parameters) const { launch_with(count, parameters.data()); }
 
  private:
-  static Grid grid_for(std::int64_t count);
+  void launch_with(std::int64_t count, void* parameters) const;
 
   LoadedKernel kernel_;
 };

@@ -116,7 +116,13 @@ PreparedCall prepare_fft(llvm::ArrayRef<Value> arguments, const Layout& result,
   // cuFFT wants even a real signal to be aligned as a complex one is.
   const LibraryOperand rows(signal, !signal.is_contiguous(), element_size(result.dtype), compiler);
   const ContextScope context;
-  const auto plan = std::make_shared<CufftPlan>(signal, result.dtype);
+  std::shared_ptr<CufftPlan> plan;
+  try {
+    plan = std::make_shared<CufftPlan>(signal, result.dtype);
+  } catch (const Error&) {
+    release_idle_memory();  // It has several ways of saying that it found no room.
+    plan = std::make_shared<CufftPlan>(signal, result.dtype);
+  }
 
   // A real signal goes only forwards, and its inverse transform is the conjugate of that.
   std::optional<ElementKernel> conjugate;

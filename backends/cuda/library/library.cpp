@@ -1,5 +1,6 @@
 #include "backends/cuda/library/library.h"
 
+#include "backends/cuda/library/key_sort.h"
 #include "backends/cuda/library/routines.h"
 #include "core/tensor.h"
 #include "core/value.h"
@@ -7,6 +8,10 @@
 namespace taper::cuda {
 
 bool has_routine(const LibraryCall& call, llvm::ArrayRef<Value> arguments) {
+  if (call.routine == Routine::Argsort) {
+    const Layout& keys = tensor_of(arguments[0]);
+    return keys.rank() > 0 && keys.sizes[arguments[1].to_int()] <= KeySort::max_length;
+  }
   return call.routine == Routine::Convolution || call.routine == Routine::Fft ||
          (call.routine == Routine::Matmul && tensor_of(arguments[0]).dtype != DType::Int64);
 }
@@ -21,6 +26,8 @@ PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value>
       return prepare_matmul(arguments, results[0], compiler);
     case Routine::Convolution:
       return prepare_convolution(arguments, results[0], compiler);
+    case Routine::Argsort:
+      return prepare_argsort(arguments, results[0], compiler);
     default:
       return prepare_fft(arguments, results[0], compiler);
   }

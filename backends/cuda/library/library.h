@@ -2,7 +2,9 @@
 #pragma once
 
 #include "backends/cuda/compiler.h"
+#include "backends/launcher.h"
 #include "backends/library/library.h"
+#include "trace/trace.h"
 
 namespace taper::cuda {
 
@@ -13,5 +15,11 @@ bool has_routine(const LibraryCall& call, llvm::ArrayRef<Value> arguments);
 /// A run takes device addresses, queues its work on the current stream and does not wait for it.
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
                                   llvm::ArrayRef<Layout> results, Compiler& compiler);
+
+/// Whether a scatter on the GPU is better done by sorting its indices than by a fused kernel.
+bool sorts_to_scatter(const Step& step);
+
+/// For such a scatter. A run takes the address of each operand.
+Launcher prepare_scatter(const Step& step, Compiler& compiler);
 
 }  // namespace taper::cuda

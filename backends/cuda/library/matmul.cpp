@@ -73,17 +73,19 @@ PreparedCall prepare_matmul(llvm::ArrayRef<Value> arguments, const Layout& resul
   const std::int64_t count = result.numel() / (rows * columns);
 
   std::optional<DenseCopy> spread_bias;
-  if (!arguments[2].is_none()) {
+  if (arguments.size() > 2 && !arguments[2].is_none()) {
     const std::int64_t stride = tensor_of(arguments[2]).strides[0];
     spread_bias.emplace(Layout{result.dtype, {count * rows, columns}, {0, stride}}, compiler);
   }
 
-  return [=, dtype = result.dtype](std::byte* const* tensors) {
+  const DType dtype = tensor_of(arguments[0]).dtype;
+  return [=, result_dtype = result.dtype](std::byte* const* tensors) {
     std::byte* const target = tensors[spread_bias ? 3 : 2];
     if (spread_bias) {
       (*spread_bias)(target, tensors[2]);
     }
     multiply({.dtype = dtype,
+              .result_dtype = result_dtype,
               .count = count,
               .rows = rows,
               .inner = inner,

@@ -10,6 +10,8 @@ PreparedCall prepare_matmul(llvm::ArrayRef<Value> arguments, const Layout& resul
                             Compiler& compiler);
 PreparedCall prepare_convolution(llvm::ArrayRef<Value> arguments, const Layout& result,
                                  Compiler& compiler);
+PreparedCall prepare_argsort(llvm::ArrayRef<Value> arguments, const Layout& result,
+                             Compiler& compiler);
 PreparedCall prepare_fft(llvm::ArrayRef<Value> arguments, const Layout& result, Compiler& compiler);
 
 }  // namespace taper::cuda

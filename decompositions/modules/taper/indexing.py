@@ -70,6 +70,9 @@ def compacted(values: Tensor, mask: Tensor) -> Tensor:
         return values.new_empty([0])
     counts = prims.scan(prims.convert(mask, torch.int64), 0, "sum")
     count = int(counts[-1])
+    if mask.is_cuda:  # There, a search for each element is cheaper than a scatter.
+        ranks = torch.arange(count, device=mask.device)
+        return prims.gather(values, [0], [torch.searchsorted(counts, ranks, right=True)])
     # Elements that are not wanted all land in one spare slot.
     slots = torch.where(mask, counts - 1, count)
     result = prims.scatter_(values.new_empty([count + 1]), [0], [slots], values, "set")

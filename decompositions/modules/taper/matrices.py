@@ -61,17 +61,21 @@ def suits_a_kernel(a: Tensor, b: Tensor, batch: List[int]) -> bool:
     if inner <= 1 or inner * columns <= 16 or rows * columns == 1:
         return True
     # Only float32 has a tuned product with a vector.
-    return a.dtype != torch.float32 and min(rows, columns) == 1
+    return widen(a).dtype != torch.float32 and min(rows, columns) == 1
 
 
 def library_operand(x: Tensor) -> Tensor:
     if x.is_complex():
         return to_double(x)
-    return cast(x, torch.int64) if is_integral(x) else x
+    if is_integral(x):
+        return cast(x, torch.int64)
+    return x if x.is_cuda else widen(x)  # A GPU's tensor cores take half and bfloat16.
 
 
-def wide_product(left: Tensor, right: Tensor, bias: Optional[Tensor] = None) -> Tensor:
-    """`left @ right`, plus the vector `bias` on each row. Half and bfloat16 give float32."""
+def product_as(
+    dtype: torch.dtype, left: Tensor, right: Tensor, bias: Optional[Tensor] = None
+) -> Tensor:
+    """`left @ right`, plus the vector `bias` on each row. `dtype` is theirs, or the widened one."""
     require_same_dtype(require_not_bool(left), right)
     if left.size(-1) != right.size(-2):
         raise RuntimeError(
@@ -79,29 +83,34 @@ def wide_product(left: Tensor, right: Tensor, bias: Optional[Tensor] = None) -> 
             f"{right.size(-2)}x{right.size(-1)} matrices"
         )
 
-    a, b = widen(left), widen(right)
-    batch = common_batch(a, b)
-    sizes = batch + [a.size(-2), b.size(-1)]
-    if suits_a_kernel(a, b, batch):
-        terms = a.unsqueeze(-1) * b.unsqueeze(-3)
+    batch = common_batch(left, right)
+    if suits_a_kernel(left, right, batch):
+        terms = widen(left).unsqueeze(-1) * widen(right).unsqueeze(-3)
         total = prims.reduce(terms, [terms.dim() - 2], "sum").squeeze(-2)
-        return total if bias is None else total + widen(bias)
+        return cast(total if bias is None else total + widen(bias), dtype)
 
-    if product(b.shape[:-2]) == 1:
+    x, y = library_operand(left), library_operand(right)
+    if product(y.shape[:-2]) == 1:
         # One tall product runs faster than a batch of them.
-        x, y = a.flatten(0, -2), b.flatten(0, -2)
+        x, y = x.flatten(0, -2), y.flatten(0, -2)
+    x, y = with_batch(x, common_batch(x, y)), with_batch(y, common_batch(x, y))
+
+    sizes = batch + [left.size(-2), right.size(-1)]
+    if not x.is_cuda:
+        result = prims.matmul(x, y, None if bias is None else library_operand(bias)).view(sizes)
+    elif x.element_size() == 2 and (bias is not None or dtype != x.dtype):
+        result = prims.wide_matmul(x, y).view(sizes)
     else:
-        x, y = a, b
-    if bias is not None:
-        bias = library_operand(widen(bias))
-    result = prims.matmul(
-        with_batch(library_operand(x), common_batch(x, y)),
-        with_batch(library_operand(y), common_batch(x, y)),
-        bias,
-    )
-    return cast(result.view(sizes), a.dtype)
+        result = prims.matmul(x, y, None).view(sizes)
+    # cuBLAS would need a pass over the result for the bias, where the next kernel needs none.
+    return cast(result + bias if bias is not None and x.is_cuda else result, dtype)
+
+
+def wide_product(left: Tensor, right: Tensor, bias: Optional[Tensor] = None) -> Tensor:
+    """`left @ right`, plus the vector `bias` on each row. Half and bfloat16 give float32."""
+    return product_as(widen(left).dtype, left, right, bias)
 
 
 def matrix_product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`, for operands of two or more dimensions. The result is row-major."""
-    return cast(wide_product(left, right), left.dtype)
+    return product_as(left.dtype, left, right)

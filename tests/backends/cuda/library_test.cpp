@@ -9,7 +9,7 @@
 
 #include "core/tensor.h"
 #include "core/value.h"
-#include "taper/error.h"
+#include "tests/harness/gpu.h"
 
 namespace taper {
 namespace {
@@ -17,10 +17,8 @@ namespace {
 class CudaLibrary : public testing::Test {
  protected:
   void SetUp() override {
-    try {
-      cuda::architecture();
-    } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
+    if (!has_gpu()) {
+      GTEST_SKIP();
     }
   }
 
@@ -142,10 +140,22 @@ TEST_F(CudaLibrary, MultipliesComplexMatricesThatAreAlignedOnlyAsTheirParts) {
   expect_agreement(Routine::Matmul, {skewed, skewed, digits({DType::Complex128, {3}, {1}}, 8)});
 }
 
-TEST_F(CudaLibrary, LeavesIntegerProductsAndSortsToTheCpu) {
+TEST_F(CudaLibrary, LeavesIntegerProductsToTheCpu) {
   const Tensor square = digits(contiguous_layout(DType::Int64, {2, 2}));
   EXPECT_FALSE(cuda::has_routine(call_of(Routine::Matmul), {square, square, Value()}));
-  EXPECT_FALSE(cuda::has_routine(call_of(Routine::Argsort), {square, 0, false}));
+}
+
+TEST_F(CudaLibrary, SortsStablyWithAnyStrides) {
+  // Several lines to a tile, a line to a tile, and lines of two tiles and of five.
+  for (const std::int64_t length : {1, 7, 2048, 2049, 9001}) {
+    for (const bool descending : {false, true}) {
+      SCOPED_TRACE(length);
+      expect_agreement(Routine::Argsort, {floats({3, length}), 1, descending});
+      expect_agreement(Routine::Argsort,
+                       {digits({DType::Int64, {length, 2}, {-1, length}}), 0, descending});
+    }
+  }
+  expect_agreement(Routine::Argsort, {floats({700, 5}), 1, false});
 }
 
 TEST_F(CudaLibrary, ConvolvesInOneToThreeDimensions) {

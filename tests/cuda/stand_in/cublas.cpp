@@ -1,5 +1,6 @@
 // libcublas: the strided batched product, in plain loops.
 
+#include <bit>
 #include <complex>
 #include <memory>
 #include <set>
@@ -70,6 +71,19 @@ struct BlasOperand {
   }
 };
 
+struct BlasBFloat16 {
+  std::uint16_t bits;
+
+  // NOLINTBEGIN(google-explicit-constructor)
+  BlasBFloat16(float value) {
+    const auto all = std::bit_cast<std::uint32_t>(value);
+    bits = std::isnan(value) ? 0x7FFF : (all + 0x7FFF + ((all >> 16) & 1)) >> 16;
+  }
+  operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+  // NOLINTEND(google-explicit-constructor)
+};
+
+/// Scalars are `T`, A and B hold `In`, and C holds `Out`.
 struct BlasProduct {
   BlasOperand a;
   BlasOperand b;
@@ -77,11 +91,11 @@ struct BlasProduct {
   std::int64_t count;
   Range workspace;
 
-  template <typename T>
+  template <typename In, typename Out>
   void check_memory() const {
-    const Range result = c.checked_span<T>(count);
+    const Range result = c.checked_span<Out>(count);
     require(
-        !result.overlaps(a.checked_span<T>(count)) && !result.overlaps(b.checked_span<T>(count)),
+        !result.overlaps(a.checked_span<In>(count)) && !result.overlaps(b.checked_span<In>(count)),
         CUDA_ERROR_LAUNCH_FAILED, "C overlaps A or B");
 
     // Results may lie one after another, or side by side within the leading dimension.
@@ -96,17 +110,18 @@ struct BlasProduct {
   }
 
   /// With a `beta` of 0, C is not read.
-  template <typename T>
+  template <typename T, typename In, typename Out>
   void run(T alpha, T beta) const {
-    check_memory<T>();
-    const std::int64_t a_step = a.at<T>(0, 0, 1) - a.at<T>(0, 0, 0);
-    const std::int64_t b_step = b.at<T>(0, 1, 0) - b.at<T>(0, 0, 0);
+    check_memory<In, Out>();
+    const std::int64_t a_step = a.at<In>(0, 0, 1) - a.at<In>(0, 0, 0);
+    const std::int64_t b_step = b.at<In>(0, 1, 0) - b.at<In>(0, 0, 0);
     for (std::int64_t item = 0; item < count; ++item) {
       for (std::int64_t column = 0; column < c.columns; ++column) {
         for (std::int64_t row = 0; row < c.rows; ++row) {
-          const T sum = dot(a.at<T>(item, row, 0), a_step, b.at<T>(item, 0, column), b_step);
-          T& result = *c.at<T>(item, row, column);
-          result = beta == T(0) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, result);
+          const T sum = dot<T>(a.at<In>(item, row, 0), a_step, b.at<In>(item, 0, column), b_step);
+          Out& result = *c.at<Out>(item, row, column);
+          result =
+              Out(beta == T(0) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, T(result)));
         }
       }
     }
@@ -118,24 +133,25 @@ struct BlasProduct {
     return factor == T(1) ? value : factor * value;
   }
 
-  template <typename T>
-  T dot(const T* left, std::int64_t left_step, const T* right, std::int64_t right_step) const {
+  template <typename T, typename In>
+  T dot(const In* left, std::int64_t left_step, const In* right, std::int64_t right_step) const {
     std::conditional_t<std::is_same_v<T, float>, double, T> sum{};
     for (std::int64_t k = 0; k < a.columns; ++k) {
-      sum += left[k * left_step] * right[k * right_step];
+      sum += T(left[k * left_step]) * T(right[k * right_step]);
     }
     return sum;
   }
 
   /// The scalars are read from the host at once.
-  template <typename T>
+  template <typename T, typename In = T, typename Out = In>
   void enqueue(CUstream stream, const void* alpha, const void* beta) const {
     for (const void* const scalar : {alpha, beta}) {
       require(scalar != nullptr && !gpu().memory.reserves(Range::of(scalar, 1)),
               CUBLAS_STATUS_INVALID_VALUE, "alpha and beta must be on the host");
     }
-    gpu().enqueue(stream, [product = *this, alpha = *static_cast<const T*>(alpha),
-                           beta = *static_cast<const T*>(beta)] { product.run(alpha, beta); });
+    gpu().enqueue(stream,
+                  [product = *this, alpha = *static_cast<const T*>(alpha),
+                   beta = *static_cast<const T*>(beta)] { product.run<T, In, Out>(alpha, beta); });
   }
 };
 
@@ -150,8 +166,17 @@ const char* cublasGetStatusString(cublasStatus_t status) {
 }
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  return library_call(__func__, CUBLAS_STATUS_NOT_INITIALIZED,
-                      [&] { *handle = *cublas_handles().insert(new cublasContext).first; });
+  return library_call(__func__, CUBLAS_STATUS_NOT_INITIALIZED, [&] {
+    gpu().memory.require_room();
+    *handle = *cublas_handles().insert(new cublasContext).first;
+  });
+}
+
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
+  return cublas_call(__func__, handle, [&] {
+    require(mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, CUBLAS_STATUS_NOT_SUPPORTED,
+            "only sums in full precision are simulated");
+  });
 }
 
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
@@ -188,7 +213,19 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
     const auto is = [&](cudaDataType type, cublasComputeType_t compute) {
       return a_type == type && b_type == type && c_type == type && compute_type == compute;
     };
-    if (is(CUDA_R_32F, CUBLAS_COMPUTE_32F)) {
+    const auto widens = [&](cudaDataType type) {
+      return a_type == type && b_type == type && c_type == CUDA_R_32F &&
+             compute_type == CUBLAS_COMPUTE_32F;
+    };
+    if (is(CUDA_R_16F, CUBLAS_COMPUTE_32F)) {
+      product.enqueue<float, _Float16>(handle->stream, alpha, beta);
+    } else if (is(CUDA_R_16BF, CUBLAS_COMPUTE_32F)) {
+      product.enqueue<float, BlasBFloat16>(handle->stream, alpha, beta);
+    } else if (widens(CUDA_R_16F)) {
+      product.enqueue<float, _Float16, float>(handle->stream, alpha, beta);
+    } else if (widens(CUDA_R_16BF)) {
+      product.enqueue<float, BlasBFloat16, float>(handle->stream, alpha, beta);
+    } else if (is(CUDA_R_32F, CUBLAS_COMPUTE_32F)) {
       product.enqueue<float>(handle->stream, alpha, beta);
     } else if (is(CUDA_R_64F, CUBLAS_COMPUTE_64F)) {
       product.enqueue<double>(handle->stream, alpha, beta);

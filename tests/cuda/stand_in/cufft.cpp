@@ -76,6 +76,7 @@ extern "C" {
 
 cufftResult cufftCreate(cufftHandle* handle) {
   return library_call(__func__, CUFFT_SETUP_FAILED, [&] {
+    gpu().memory.require_room();
     static cufftHandle plans_made = 0;
     *handle = ++plans_made;
     fft_plans()[*handle] = {};

@@ -11,6 +11,10 @@
 #include "tests/cuda/stand_in/gpu.h"
 #include "tests/cuda/stand_in/module.h"
 
+struct CUevent_st {  // NOLINT(readability-identifier-naming)
+  CUstream stream = nullptr;
+};
+
 namespace taper::simulated {
 namespace {
 
@@ -241,6 +245,27 @@ CUresult cuStreamSynchronize(CUstream stream) {
   });
 }
 
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  return driver_call(__func__, Needs::Context, [&] { *event = new CUevent_st; });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  return driver_call(__func__, Needs::Init, [&] { delete event; });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return driver_call(__func__, Needs::Context, [&] { event->stream = stream; });
+}
+
+// Doing the other stream's work now is one way to do it first.
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  return driver_call(__func__, Needs::Context, [&] {
+    if (event->stream != stream) {
+      gpu().synchronize(event->stream);
+    }
+  });
+}
+
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return driver_call(__func__, Needs::Context, [&] {
     *address = gpu().memory.allocate(bytes);
@@ -307,6 +332,7 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t bytes,
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return driver_call(__func__, Needs::Context, [&] {
+    gpu().memory.require_room();
     const auto loaded = std::make_shared<const KernelModule>(image);
     *module = loaded_code().new_handle<CUmodule>();
     loaded_code().modules[*module] = loaded;

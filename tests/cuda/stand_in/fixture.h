@@ -57,7 +57,8 @@ class StandIn : public testing::Test {
   /// The cubin, or the log if the source does not compile.
   static std::string compile(const std::string& source, const std::string& target = "sm_90") {
     const std::string architecture = "--gpu-architecture=" + target;
-    const std::vector<const char*> options = {architecture.c_str(), "--fmad=false"};
+    const std::vector<const char*> options = {architecture.c_str(), "--fmad=false",
+                                              "--modify-stack-limit=false"};
     nvrtcProgram program = nullptr;
     nvrtcCreateProgram(&program, source.c_str(), "test.cu", 0, nullptr, nullptr);
     const bool compiled = nvrtcCompileProgram(program, 2, options.data()) == NVRTC_SUCCESS;

@@ -76,6 +76,10 @@ std::uintptr_t DeviceMemory::allocate(std::size_t bytes) {
   return range.begin;
 }
 
+void DeviceMemory::require_room() {
+  free(allocate(4096));
+}
+
 void DeviceMemory::free(std::uintptr_t address) {
   const auto found = allocations_.find(address);
   require(found != allocations_.end() && found->second.is_live, CUDA_ERROR_INVALID_VALUE,

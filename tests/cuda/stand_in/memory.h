@@ -39,6 +39,8 @@ class DeviceMemory {
   /// Aligned to 256 bytes and never more, which is all that CUDA promises.
   std::uintptr_t allocate(std::size_t bytes);
   void free(std::uintptr_t address);
+  /// Code and the libraries' handles need some of the device's memory too.
+  void require_room();
 
   /// The live allocation that holds all of `range`, or an empty range.
   Range allocation_of(Range range) const;

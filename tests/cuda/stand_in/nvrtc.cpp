@@ -32,6 +32,7 @@ struct NvrtcTarget {
 NvrtcTarget read_nvrtc_options(std::span<const char* const> options) {
   NvrtcTarget target;
   bool is_exact = false;
+  bool keeps_limit = false;
   for (const std::string_view option : options) {
     if (option.starts_with("--gpu-architecture=sm_") ||
         option.starts_with("--gpu-architecture=compute_")) {
@@ -39,6 +40,8 @@ NvrtcTarget read_nvrtc_options(std::span<const char* const> options) {
       target.is_real = option.find("=sm_") != std::string_view::npos;
     } else if (option == "--fmad=false") {
       is_exact = true;
+    } else if (option == "--modify-stack-limit=false") {
+      keeps_limit = true;
     } else {
       require(option == "--std=c++17", NVRTC_ERROR_INVALID_OPTION, "{} is not simulated", option);
     }
@@ -46,6 +49,7 @@ NvrtcTarget read_nvrtc_options(std::span<const char* const> options) {
   require(std::ranges::count(nvrtc_architectures, target.architecture) == 1,
           NVRTC_ERROR_INVALID_OPTION, "invalid value for --gpu-architecture (-arch)");
   require(is_exact, NVRTC_ERROR_INVALID_OPTION, "only --fmad=false is simulated");
+  require(keeps_limit, NVRTC_ERROR_INVALID_OPTION, "NVRTC would lift the process's stack limit");
   return target;
 }
 
