@@ -13,7 +13,7 @@ include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 
 # A layer may include only the layers above it.
-taper_add_layer(core LINK taper_cuda_headers)
+taper_add_layer(core LINK Threads::Threads taper_cuda_headers)
 taper_add_layer(ir)
 taper_add_layer(builtins LINK yaml-cpp)
 taper_add_layer(trace)
@@ -21,7 +21,7 @@ taper_add_layer(frontend LINK PkgConfig::ZIP)
 taper_add_layer(passes)
 taper_add_layer(decompositions)
 taper_add_layer(backends
-  LINK OpenMP::OpenMP_CXX PkgConfig::SLEEF DNNL::dnnl Eigen3::Eigen taper_cuda_headers)
+  LINK PkgConfig::SLEEF DNNL::dnnl Eigen3::Eigen taper_cuda_headers)
 taper_add_layer(planner)
 taper_add_layer(runtime LINK dlpack::dlpack)
 

@@ -12,8 +12,8 @@ namespace taper {
 class CompileGate {
  public:
   /// Counts one compile. Throws instead if the call may not compile, or is out of time.
-  void enter(const Budget* budget = Budget::current()) {
-    if (budget != nullptr) {
+  void enter() {
+    if (const Budget* budget = Budget::current()) {
       budget->check_compile();
     }
     ++count_;

@@ -6,7 +6,7 @@ target_compile_features(taper_settings INTERFACE cxx_std_20)
 target_compile_options(taper_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TAPER_WARNINGS_AS_ERRORS}>:-Werror>
   -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
-  -ffp-contract=off)
+  -ffp-contract=off -fopenmp-simd)
 # With no build type, CMake would not optimise. The type itself is the top project's to set.
 target_compile_options(taper_settings INTERFACE "$<$<CONFIG:>:-O2;-DNDEBUG>")
 # In a unity build GCC takes each source file for a header, and warns of its file-local types.
@@ -48,4 +48,8 @@ function(taper_add_library)
   target_compile_features(taper PUBLIC cxx_std_20)
   target_include_directories(taper PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_options(taper PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  # The library is never unloaded, since its workers outlive any handle. Nor are its statics or
+  # LLVM's ever destroyed, since another thread may still be in a call when the host exits.
+  target_sources(taper PRIVATE ${PROJECT_SOURCE_DIR}/cmake/immortal_statics.cpp)
+  target_link_options(taper PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit)
 endfunction()

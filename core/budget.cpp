@@ -35,6 +35,13 @@ Budget::~Budget() {
   current_budget = outer_;
 }
 
+Budget::Borrowing::Borrowing(const Budget* budget) noexcept
+    : own_(std::exchange(current_budget, budget)) {}
+
+Budget::Borrowing::~Borrowing() {
+  current_budget = own_;
+}
+
 const Budget* Budget::current() noexcept {
   return current_budget;
 }

@@ -34,6 +34,18 @@ class Budget {
   Budget& operator=(const Budget&) = delete;
   ~Budget();
 
+  /// Holds this thread to another thread's budget, or to none, while it lives.
+  class Borrowing {
+   public:
+    explicit Borrowing(const Budget* budget) noexcept;
+    Borrowing(const Borrowing&) = delete;
+    Borrowing& operator=(const Borrowing&) = delete;
+    ~Borrowing();
+
+   private:
+    const Budget* own_;
+  };
+
   /// Null if the thread has no limits.
   static const Budget* current() noexcept;
 

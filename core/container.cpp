@@ -20,14 +20,14 @@ namespace {
 using Sequence = std::vector<Value>;
 
 template <typename Visitor>
-void for_each_part(const Sequence& sequence, Visitor visit) {
+void visit_parts(const Sequence& sequence, Visitor visit) {
   for (const Value& item : sequence) {
     visit(item);
   }
 }
 
 template <typename Visitor>
-void for_each_part(const Dict& dict, Visitor visit) {
+void visit_parts(const Dict& dict, Visitor visit) {
   for (const auto& [key, item] : dict) {
     visit(key);
     visit(item);
@@ -35,7 +35,7 @@ void for_each_part(const Dict& dict, Visitor visit) {
 }
 
 template <typename Visitor>
-void for_each_part(const Object& object, Visitor visit) {
+void visit_parts(const Object& object, Visitor visit) {
   for (const auto& [name, item] : object.attributes) {
     visit(item);
   }
@@ -70,7 +70,7 @@ void release_parts(Contents& contents) {
   }
 
   Sequence waiting;
-  for_each_part(contents, [&](const Value& part) {
+  visit_parts(contents, [&](const Value& part) {
     if (part.kind() >= Value::Kind::List) {
       (unreleased != nullptr ? *unreleased : waiting).push_back(part);
     }
@@ -107,14 +107,27 @@ struct Container : Contents {
   Charge charge;
 };
 
+template <typename Visitor>
+void visit_contents(const Value& container, Visitor visit) {
+  if (is_sequence(container)) {
+    visit(items_of(container));
+  } else if (container.kind() == Value::Kind::Dict) {
+    visit(dict_of(container));
+  } else {
+    visit(object_of(container));
+  }
+}
+
 // `bytes` is what the contents take besides their own size.
 template <typename Contents, typename... Arguments>
 Value make_container(Value::Kind kind, std::size_t bytes, Arguments&&... arguments) {
-  return throwing_only_errors([&] {
+  try {
     auto container = make_recycled<Container<Contents>>(std::forward<Arguments>(arguments)...);
     container->charge.add(sizeof(*container) + bytes);
     return ValueAccess::make(kind, std::shared_ptr<Contents>(std::move(container)));
-  });
+  } catch (...) {
+    throw current_error();
+  }
 }
 
 }  // namespace
@@ -152,6 +165,14 @@ void make_room(std::vector<Value>& list, std::size_t size) {
     std::ranges::move(list, std::back_inserter(larger));
     give_back_items(std::exchange(list, std::move(larger)));
   }
+}
+
+void for_each_part(const Value& container, llvm::function_ref<void(const Value&)> visit) {
+  visit_contents(container, [&](const auto& contents) { visit_parts(contents, visit); });
+}
+
+void clear_container(const Value& container) {
+  visit_contents(container, [](auto& contents) { clear_parts(contents); });
 }
 
 std::atomic<std::uint64_t>& type_mark_of(const Value& list_or_dict) {

@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "core/budget.h"
 #include "core/error.h"
 #include "core/format.h"
 #include "core/tensor.h"
@@ -105,6 +106,7 @@ class TensorPrinter {
       numbers.push_back(element(offset));
       return;
     }
+    check_budget(numbers.size() * sizeof(Value));  // An expanded tensor may show any number.
     for (const std::int64_t index : shown_indices(axis)) {
       if (index != gap) {
         collect(axis + 1, offset + (index * tensor_->strides[axis]), numbers);
@@ -156,6 +158,7 @@ class TensorPrinter {
         text += block(axis + 1, offset + (index * tensor_->strides[axis]));
       }
     }
+    check_budget(text.size());
     return text + "]";
   }
 

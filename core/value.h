@@ -28,6 +28,10 @@ struct ValueAccess {
   static double real(const Value& value) { return value.number_.real; }
   static void* object(const Value& value) { return value.object_.get(); }
 
+  /// How many handles share its object.
+  static long use_count(const Value& value) { return value.object_.use_count(); }
+  static std::weak_ptr<void> watch(const Value& value) { return value.object_; }
+
   static Value make(Value::Kind kind, std::shared_ptr<void> object) {
     Value value;
     value.kind_ = kind;

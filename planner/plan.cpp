@@ -1,7 +1,9 @@
 #include "planner/plan.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include <llvm/Support/MathExtras.h>
@@ -135,11 +137,18 @@ std::size_t Plan::footprint() const {
     bytes += launcher_bytes + (launch.addresses.size() * sizeof(Address));
   }
   for (const Buffer& buffer : buffers) {
-    const bool is_owned =
-        buffer.place == Place::Constant && tensor_of(buffer.constant).storage.use_count() == 1;
+    // A weight is the graph's, but a constant that planning computed is the plan's alone.
+    const bool is_owned = buffer.place == Place::Constant &&
+                          ValueAccess::use_count(buffer.constant) == 1 &&
+                          tensor_of(buffer.constant).storage.use_count() == 1;
     bytes += is_owned ? buffer.bytes : 0;
   }
   return bytes;
+}
+
+std::size_t Plan::held_bytes() const {
+  return std::transform_reduce(launches.begin(), launches.end(), std::size_t{0}, std::plus(),
+                               std::mem_fn(&Launch::held_bytes));
 }
 
 Plan assign_memory(Trace trace, std::vector<Launch> launches) {

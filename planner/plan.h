@@ -24,6 +24,7 @@ Address address_of(const View& view);
 struct Launch {
   Launcher run;
   std::vector<Address> addresses;
+  std::size_t held_bytes = 0;  ///< Of the tables and the like that a library call keeps.
 };
 
 struct Buffer {
@@ -58,6 +59,8 @@ struct Plan {
 
   /// Roughly how much memory the plan itself takes.
   std::size_t footprint() const;
+  /// And how much its library calls keep besides.
+  std::size_t held_bytes() const;
 };
 
 /// Gives a buffer to each step that a launch or a product names. Buffers in the arena share space

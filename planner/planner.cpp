@@ -2,13 +2,12 @@
 
 #include <utility>
 
-#include <llvm/Support/Threading.h>
-
 #include "backends/cpu/launch.h"
 #include "backends/cuda/host_call.h"
 #include "backends/cuda/launch.h"
 #include "backends/cuda/library/library.h"
 #include "backends/reference/reference.h"
+#include "core/cores.h"
 #include "core/device.h"
 #include "core/error.h"
 #include "planner/fault_watch.h"
@@ -56,29 +55,23 @@ bool is_call_on_gpu(const Step& step) {
          cuda::has_routine(*step.details->callee->library_call, step.details->arguments);
 }
 
-int thread_count(const Options& options) {
-  return options.threads > 0
-             ? options.threads
-             : static_cast<int>(llvm::hardware_concurrency().compute_thread_count());
-}
-
 }  // namespace
 
 Planner::Planner(const Options& options)
     : backend_(options.backend),
-      threads_(thread_count(options)),
+      threads_(options.threads > 0 ? options.threads : default_thread_count()),
       compiler_(cpu::host_target(options.max_vector_bits), gate_) {}
 
-PreparedCall Planner::prepare_call(const Step& call, llvm::ArrayRef<Layout> results) {
+PreparedCall Planner::prepare_call(const Step& call, llvm::ArrayRef<Layout> results, Holdings& holdings) {
   const LibraryCall& routine = *call.details->callee->library_call;
   const llvm::ArrayRef<Value> arguments = call.details->arguments;
   if (call.device == Device::CPU) {
-    return prepare_library_call(routine, arguments, results, threads_, &packed_weights_);
+    return prepare_library_call(routine, arguments, results, threads_, holdings);
   }
   if (is_call_on_gpu(call)) {
     return cuda::prepare_library_call(routine, arguments, results, gpu_compiler_);
   }
-  return cuda::prepare_call_on_host(routine, arguments, results, threads_);
+  return cuda::prepare_call_on_host(routine, arguments, results, threads_, holdings);
 }
 
 Launch Planner::library_launch(const Trace& trace, StepId id) {
@@ -97,9 +90,10 @@ Launch Planner::library_launch(const Trace& trace, StepId id) {
       throw unwound_through(error, *details);
     }
   };
-  const PreparedCall prepared = locating_errors([&] { return prepare_call(call, results); });
+  Holdings holdings{packed_weights_};
+  const PreparedCall prepared = locating_errors([&] { return prepare_call(call, results, holdings); });
   return {[=](std::byte* const* tensors) { locating_errors([&] { prepared(tensors); }); },
-          std::move(addresses)};
+          std::move(addresses), holdings.bytes};
 }
 
 Launch Planner::step_launch(const Trace& trace, StepId id) {

@@ -34,7 +34,7 @@ class Planner {
   std::vector<Launch> reference_launches(const Trace& trace);
   Launch step_launch(const Trace& trace, StepId id);
   Launch library_launch(const Trace& trace, StepId id);
-  PreparedCall prepare_call(const Step& call, llvm::ArrayRef<Layout> results);
+  PreparedCall prepare_call(const Step& call, llvm::ArrayRef<Layout> results, Holdings& holdings);
 
   Backend backend_;
   int threads_;

@@ -1,5 +1,6 @@
 #include "planner/split_reductions.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backends/cuda/schedule.h"
@@ -12,7 +13,13 @@ int thread_parts(const Step& step, int threads) {
   // Where neighbours in memory go to different results, one vector takes many rows at a time.
   const std::int64_t least_rows = kernel::reduces_along_memory(step) ? 2 : 64;
   const bool is_long = kernel::reduction_length(step) >= 64 * std::int64_t{threads};
-  return is_long && step.layout.numel() < least_rows * threads ? threads : 1;
+  const int parts = is_long && step.layout.numel() < least_rows * threads ? threads : 1;
+
+  // A deadline is checked only between parts.
+  constexpr std::int64_t max_part_length = 1 << 23;
+  constexpr std::int64_t max_rounds = 1 << 16;
+  const std::int64_t rounds = kernel::reduction_length(step) / parts / max_part_length;
+  return parts * static_cast<int>(std::clamp<std::int64_t>(rounds, 1, max_rounds));
 }
 
 int parts_of(const Step& step, int threads) {

@@ -74,7 +74,7 @@ Value Executor::run(const Program& program, llvm::ArrayRef<Value> arguments,
   interpreter.begin_call(mode);
   interpreter.seed(options.seed ? *options.seed
                                 : state_->next_seed.fetch_add(mode == CallMode::Real ? 1 : 0));
-  return interpreter.run(program, arguments);
+  return interpreter.call(program, arguments);
 }
 
 }  // namespace taper

@@ -20,6 +20,8 @@ struct Instruction {
     StartCount,  ///< Makes `left` the count before a loop's first pass.
     Repeat,      ///< Counts in `left`, and jumps to `target` while that is below `right`.
     Return,      ///< Gives `left`.
+    Watch,       ///< Tells the cycle collector that `left` has been stored in a container.
+    WatchParts,  ///< The same, for what `left` holds.
 
     // Shortcuts for host operators, from `left` and `right` to `result`.
     AddInts,

@@ -6,6 +6,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "core/container.h"
 #include "core/error.h"
 #include "core/exceptions.h"
 #include "core/stack.h"
@@ -84,6 +85,23 @@ void Interpreter::begin_call(CallMode mode) {
   mode_ = mode;
   budget_ = Budget::current();
   is_watched_ = budget_ != nullptr || mode == CallMode::Rehearsal;
+}
+
+// Once the host has a cycle, it could be reading it while another thread tried to free it.
+Value Interpreter::call(const Program& program, llvm::ArrayRef<Value> arguments) {
+  const auto forget = llvm::make_scope_exit([&] { cycles_.forget(); });
+  try {
+    Value result = run(program, arguments);
+    if (cycles_.is_watching() && cycles_.collect()) {
+      fail(ErrorKind::Unsupported,
+           "a list, a dict or an object that holds itself cannot outlive the call, since it would "
+           "never be freed; take it out of the result, the arguments and the module");
+    }
+    return result;
+  } catch (const Error&) {
+    cycles_.collect();
+    throw;
+  }
 }
 
 Value Interpreter::run(const Program& program, llvm::ArrayRef<Value> arguments) {
@@ -183,6 +201,12 @@ Register Interpreter::execute(const Program& program, Value* registers) {
         break;
       case Return:
         return instruction.left;
+      case Watch:
+        cycles_.watch(registers[instruction.left]);
+        break;
+      case WatchParts:
+        for_each_part(registers[instruction.left], [&](const Value& part) { cycles_.watch(part); });
+        break;
       default:
         if (!shortcut::take(instruction, registers)) {
           run_host(*instruction.site, registers);

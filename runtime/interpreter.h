@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/budget.h"
+#include "core/cycle_collector.h"
 #include "runtime/plan_cache.h"
 #include "runtime/plan_runner.h"
 #include "runtime/program.h"
@@ -44,9 +45,11 @@ class Interpreter {
 
   void seed(std::uint64_t seed) { runner_.seed(seed); }
 
-  Value run(const Program& program, llvm::ArrayRef<Value> arguments);
+  /// Throws if the call leaves a container that holds itself where the host could keep it.
+  Value call(const Program& program, llvm::ArrayRef<Value> arguments);
 
  private:
+  Value run(const Program& program, llvm::ArrayRef<Value> arguments);
   Register execute(const Program& program, Value* registers);
   void run_host(const Site& site, Value* registers);
   bool admits(const Site& site, const Value* registers) const;
@@ -59,6 +62,7 @@ class Interpreter {
   PlanRunner runner_;
   Console console_;
   Signature signature_;
+  CycleCollector cycles_;
   std::map<const Program*, std::vector<std::vector<Value>>> idle_frames_;
   // Tried before the cache is, which takes a lock.
   std::map<const Region*, std::shared_ptr<const RegionPlan>> last_plans_;

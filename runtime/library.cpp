@@ -1,5 +1,7 @@
 // The public `Library`: compiling modules, and looking things up.
 
+#include <llvm/ADT/StringRef.h>
+
 #include "core/cuda/gpu.h"
 #include "core/file.h"
 #include "decompositions/cycles.h"

@@ -78,7 +78,7 @@ std::shared_ptr<const RegionPlan> PlanCache::lookup(const Key& key, CallMode mod
 // False if the key is taken.
 bool PlanCache::insert(const Key& key, const std::shared_ptr<const RegionPlan>& plan,
                        CallMode mode) {
-  Entries added = {{key, plan, plan->plan.footprint() + (2 * key.size() * sizeof(std::int64_t))}};
+  Entries added = {{key, plan, plan->plan.footprint() + (2 * key.size() * sizeof(std::int64_t)), plan->plan.held_bytes()}};
   Entries evicted;  // Freed after the lock is released.
 
   const std::scoped_lock lock(mutex_);
@@ -86,11 +86,12 @@ bool PlanCache::insert(const Key& key, const std::shared_ptr<const RegionPlan>& 
     return false;
   }
   bytes_ += added.front().bytes;
+  held_bytes_ += added.front().held_bytes;
   recent_.splice(recent_.begin(), added);
   note_use(recent_.begin(), mode);
 
-  while (recent_.size() > max_plans || (bytes_ > max_bytes && recent_.size() > 1)) {
-    bytes_ -= recent_.back().bytes;
+  while (recent_.size() > max_plans || ((bytes_ > max_bytes || held_bytes_ > max_held_bytes) && recent_.size() > 1)) {
+    discount(recent_.back());
     index_.erase(recent_.back().key);
     evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));
     ++eviction_count_;
@@ -98,13 +99,21 @@ bool PlanCache::insert(const Key& key, const std::shared_ptr<const RegionPlan>& 
   return true;
 }
 
-// The lock must be held.
+// The lock must be held for these two.
+
+void PlanCache::discount(const Entry& entry) {
+  bytes_ -= entry.bytes;
+  held_bytes_ -= entry.held_bytes;
+}
+
 void PlanCache::note_use(Entries::iterator entry, CallMode mode) {
   if (entry->is_pinned) {
     return;
   }
   entry->is_pinned = mode == CallMode::Rehearsal;
-  bytes_ -= entry->is_pinned ? entry->bytes : 0;
+  if (entry->is_pinned) {
+    discount(*entry);
+  }
   Entries& home = entry->is_pinned ? pinned_ : recent_;
   home.splice(home.begin(), recent_, entry);
 }

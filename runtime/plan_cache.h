@@ -28,6 +28,7 @@ class PlanCache {
  public:
   static constexpr std::size_t max_plans = 4096;
   static constexpr std::size_t max_bytes = std::size_t{32} << 20;
+  static constexpr std::size_t max_held_bytes = std::size_t{128} << 20;
 
   PlanCache(const Environment& environment, Planner& planner)
       : environment_(environment), planner_(planner) {}
@@ -45,6 +46,7 @@ class PlanCache {
     Key key;
     std::shared_ptr<const RegionPlan> plan;
     std::size_t bytes;
+    std::size_t held_bytes;
     bool is_pinned = false;
   };
   using Entries = std::list<Entry>;
@@ -56,6 +58,7 @@ class PlanCache {
                                          std::size_t key_length);
   std::shared_ptr<const RegionPlan> lookup(const Key& key, CallMode mode);
   bool insert(const Key& key, const std::shared_ptr<const RegionPlan>& plan, CallMode mode);
+  void discount(const Entry& entry);
   void note_use(Entries::iterator entry, CallMode mode);
 
   const Environment& environment_;
@@ -66,6 +69,7 @@ class PlanCache {
   std::mutex mutex_;
   Entries recent_;         // Most recently used first.
   std::size_t bytes_ = 0;  // Of those.
+  std::size_t held_bytes_ = 0;
   Entries pinned_;
   std::unordered_map<ShapeRef, Entries::iterator, KeyHash> index_;
 };

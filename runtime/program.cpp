@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "core/stack.h"
+#include "ir/kept_types.h"
 #include "runtime/shortcut.h"
 
 namespace taper {
@@ -11,6 +12,10 @@ namespace {
 bool may_hold_object(const ir::Type& type) {
   using enum ir::TypeKind;
   return !llvm::is_contained({None, Bool, Int, Float, Device}, type.kind());
+}
+
+bool may_lead_anywhere(const ir::Type& type) {
+  return ir::mentions(type, ir::TypeKind::Any) || ir::mentions(type, ir::TypeKind::Class);
 }
 
 // Frees each object right after its last use, so that memory does not grow with a graph's length.
@@ -158,6 +163,26 @@ class Assembler {
       default:
         add(site.host != nullptr ? host_instruction(site)
                                  : Instruction{.operation = TensorWork, .site = &site});
+        watch_what_is_stored(site);
+    }
+  }
+
+  // Only through an `Any` or an object can a value lead back to its holder.
+  void watch_what_is_stored(const Site& site) {
+    const ir::Node& node = *site.node;
+    const auto* parameters = node.kind == ir::NodeKind::Operator ? &node.schema->parameters : nullptr;
+    const bool stores = node.kind == ir::NodeKind::SetAttr ||
+                        (site.host != nullptr && parameters != nullptr && parameters->size() > 1 &&
+                         parameters->front().is_written());
+    if (!stores || !may_lead_anywhere(node.input(0)->type)) {
+      return;
+    }
+    for (std::size_t index = 1; index < node.inputs().size(); ++index) {
+      const bool gives_items = parameters != nullptr && index < parameters->size() &&
+                               ir::has_items((*parameters)[index].type);
+      if (may_lead_anywhere(node.input(index)->type)) {
+        add({.operation = gives_items ? WatchParts : Watch, .left = site.arguments[index]});
+      }
     }
   }
 

@@ -1,7 +1,6 @@
 #include "backends/cpu/compiler.h"
 
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -17,8 +16,8 @@
 #include "backends/cpu/emit.h"
 #include "backends/cpu/llvm_work.h"
 #include "backends/cpu/loader.h"
-#include "backends/library/workers.h"
 #include "core/error.h"
+#include "core/thread_pool.h"
 
 namespace taper::cpu {
 namespace {
@@ -26,7 +25,7 @@ namespace {
 constexpr std::size_t max_cached_kernels = 2048;
 
 // Each keeps a target machine, of a megabyte or so.
-constexpr std::ptrdiff_t max_compiling_threads = 8;
+constexpr int max_compiling_threads = 8;
 
 struct Compilation {
   std::unique_ptr<llvm::TargetMachine> machine;
@@ -141,17 +140,11 @@ std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, 
   // The largest go first, so that the threads finish together.
   std::ranges::stable_sort(missing, std::greater(),
                            [](const Missing& job) { return job.key->size(); });
-  const Budget* const budget = Budget::current();
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&](std::int64_t first_worker, std::int64_t end_worker) {
-    for (std::size_t index = 0; first_worker < end_worker && (index = next++) < missing.size();) {
-      const auto [source, key, code] = missing[index];
-      gate_.enter(budget);
-      *code = insert(*key, load_object(compile(source->kernel, source->schedule, Output::Object)));
-    }
-  };
-  routines::split_among_threads(std::min(std::ssize(missing), max_compiling_threads), threads,
-                                work);
+  parallel_for(std::ssize(missing), std::min(threads, max_compiling_threads), [&](auto index) {
+    const auto [source, key, code] = missing[index];
+    gate_.enter();
+    *code = insert(*key, load_object(compile(source->kernel, source->schedule, Output::Object)));
+  });
 
   std::vector<LoadedCode> result;
   std::ranges::transform(codes, std::back_inserter(result), [](const auto* code) { return *code; });

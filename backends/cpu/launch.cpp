@@ -6,8 +6,8 @@
 
 #include "backends/cpu/tasks.h"
 #include "backends/cpu/transpose.h"
-#include "backends/library/workers.h"
 #include "core/tensor.h"
+#include "core/thread_pool.h"
 
 namespace taper::cpu {
 namespace {
@@ -35,22 +35,15 @@ class KernelLaunch {
     }
   }
 
+  // The earliest share's fault is the one reported, so it is the same in every run.
   void operator()(std::byte* const* addresses) const {
-    Fault fault;
     if (tasks_.count() == 1 && copies_.empty()) {
+      Fault fault;
       code_.function(addresses, tasks_.parameters().data(), &fault);
-    } else if (tasks_.threads() == 1) {
-      run_share(0, addresses, fault);
-    } else {
-      run_in_parallel(addresses, fault);
+      return report(fault);
     }
-
-    if (fault.expr >= 0) {
-      const Check& check = *std::ranges::find(checks_, fault.expr, &Check::expr);
-      throw check_failure(
-          *check.details,
-          load_element(check.dtype, reinterpret_cast<const std::byte*>(&fault.value)));
-    }
+    parallel_for(tasks_.shares(), tasks_.threads(),
+                 [&](std::int64_t share) { run_share(share, addresses); });
   }
 
  private:
@@ -66,29 +59,20 @@ class KernelLaunch {
     std::int64_t element_size;
   };
 
-  // The earliest share's fault is the one reported, so that it is the same in every run.
-  void run_in_parallel(std::byte* const* addresses, Fault& fault) const {
-    const int threads = tasks_.threads();
-    int first_faulty = threads;
-    routines::split_among_threads(threads, threads, [&](std::int64_t begin, std::int64_t end) {
-      for (auto share = static_cast<int>(begin); share < end; ++share) {
-        Fault own;
-        run_share(share, addresses, own);
-        if (own.expr >= 0) {
-#pragma omp critical(taper_fault)
-          if (share < first_faulty) {
-            first_faulty = share;
-            fault = own;
-          }
-        }
-      }
-    });
+  void report(const Fault& fault) const {
+    if (fault.expr >= 0) {
+      const Check& check = *std::ranges::find(checks_, fault.expr, &Check::expr);
+      throw check_failure(
+          *check.details,
+          load_element(check.dtype, reinterpret_cast<const std::byte*>(&fault.value)));
+    }
   }
 
-  void run_share(int share, std::byte* const* addresses, Fault& fault) const {
+  void run_share(std::int64_t share, std::byte* const* addresses) const {
+    Fault fault;
     llvm::SmallVector<std::int64_t, 512> parameters;
-    const std::int64_t end = tasks_.count() * (share + 1) / tasks_.threads();
-    for (std::int64_t task = tasks_.count() * share / tasks_.threads(); task < end; ++task) {
+    const auto [begin, end] = share_of(share, tasks_.shares(), tasks_.count());
+    for (std::int64_t task = begin; task < end; ++task) {
       tasks_.get_parameters(task, parameters);
       if (copies_.empty()) {
         code_.function(addresses, parameters.data(), &fault);
@@ -96,6 +80,7 @@ class KernelLaunch {
         run_staged(addresses, parameters, fault);
       }
     }
+    report(fault);
   }
 
   // Points each staged access at a row-major copy of its tile, or of the one row that repeats.

@@ -1,9 +1,10 @@
 #include "backends/cpu/tasks.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include <llvm/Support/MathExtras.h>
+
+#include "core/thread_pool.h"
 
 namespace taper::cpu {
 namespace {
@@ -11,7 +12,11 @@ namespace {
 // Waking a thread takes about as long as this many vector additions.
 constexpr double min_work_per_thread = 12'000;
 
-// With this many tasks for each thread, an uneven share no longer matters.
+// About a millisecond: what a thread that loses its core can hold up, and a deadline be missed by.
+constexpr double max_work_per_share = 2e6;
+constexpr double max_shares_per_thread = 1 << 30;
+
+// With this many tasks for each share, an uneven share no longer matters.
 constexpr std::int64_t plenty = 8;
 
 }  // namespace
@@ -21,7 +26,10 @@ Tasks::Tasks(const kernel::Kernel& kernel, const Schedule& schedule, int max_thr
       access_count_(kernel.accesses.size()),
       parameters_(kernel.extents.begin(), kernel.extents.end()),
       threads_(static_cast<int>(
-          std::clamp<double>(schedule.work / min_work_per_thread, 1, max_threads))) {
+          std::clamp<double>(schedule.work / min_work_per_thread, 1, max_threads))),
+      shares_(threads_ * static_cast<std::int64_t>(std::clamp(
+                             schedule.work / threads_ / max_work_per_share, 1.0,
+                             max_shares_per_thread))) {
   for (const kernel::Access& access : kernel.accesses) {
     parameters_.push_back(access.position.offset);
     for (kernel::Axis axis = 0; axis < layout_.axis_count; ++axis) {
@@ -34,7 +42,7 @@ Tasks::Tasks(const kernel::Kernel& kernel, const Schedule& schedule, int max_thr
   } else {
     cut_rows(kernel, schedule);
   }
-  threads_ = static_cast<int>(std::min<std::int64_t>(threads_, count_));
+  shares_ = std::min(shares_, count_);
 }
 
 void Tasks::add_cut(Cut cut) {
@@ -55,8 +63,8 @@ void Tasks::cut_rows(const kernel::Kernel& kernel, const Schedule& schedule) {
     const std::int64_t grains = llvm::divideCeilSigned(kernel.extents[axis], grain);
     if (schedule.tile) {
       add_cut({axis, grains, grain});
-    } else if (count_ % threads_ != 0 && count_ < plenty * threads_) {
-      add_cut({axis, grains < plenty * threads_ ? grains : threads_, grain});
+    } else if (count_ % shares_ != 0 && count_ < plenty * shares_) {
+      add_cut({axis, grains < plenty * shares_ ? grains : shares_, grain});
     }
   }
 }
@@ -85,16 +93,12 @@ void Tasks::get_parameters(std::int64_t task,
   }
 
   for (const auto& [axis, pieces, grain] : llvm::reverse(cuts_)) {
-    const std::int64_t piece = task % pieces;
-    task /= pieces;
-
-    // The first few pieces take one grain more.
+    // A part of a reduction may be empty. It still stores its neutral element.
     std::int64_t& extent = parameters[ParameterLayout::extent(axis)];
-    const auto [length, longer] = std::div(llvm::divideCeilSigned(extent, grain), pieces);
-    const std::int64_t begin = ((piece * length) + std::min(piece, longer)) * grain;
-    extent = std::min(extent - begin, (length + (piece < longer ? 1 : 0)) * grain);
-    if (extent <= 0) {  // A part of a reduction may be empty. It still stores its neutral element.
-      extent = 0;
+    const auto [begin, end] = share_of(task % pieces, pieces, extent, grain);
+    task /= pieces;
+    extent = end - begin;
+    if (extent == 0) {
       continue;
     }
     for (std::size_t access = 0; access < access_count_; ++access) {

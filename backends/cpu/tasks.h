@@ -15,6 +15,8 @@ class Tasks {
 
   std::int64_t count() const { return count_; }
   int threads() const { return threads_; }
+  /// A thread takes a share of the tasks at a time.
+  std::int64_t shares() const { return shares_; }
 
   const ParameterLayout& layout() const { return layout_; }
 
@@ -42,6 +44,7 @@ class Tasks {
   std::vector<Cut> cuts_;
   std::int64_t count_ = 1;
   int threads_;
+  std::int64_t shares_;
 
   // In a split reduction, each task stores its results further on.
   std::vector<std::uint32_t> partial_results_;

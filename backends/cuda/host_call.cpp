@@ -6,7 +6,7 @@
 namespace taper::cuda {
 
 PreparedCall prepare_call_on_host(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
-                                  llvm::ArrayRef<Layout> results, int threads) {
+                                  llvm::ArrayRef<Layout> results, int threads, Holdings& holdings) {
   // The host cannot read a constant on the GPU, so each is a placeholder here.
   std::vector<Value> placeholders = arguments.vec();
   std::vector<Layout> operands;
@@ -16,7 +16,7 @@ PreparedCall prepare_call_on_host(const LibraryCall& call, llvm::ArrayRef<Value>
     }
   }
 
-  return [on_host = taper::prepare_library_call(call, placeholders, results, threads), operands,
+  return [on_host = taper::prepare_library_call(call, placeholders, results, threads, holdings), operands,
           results = results.vec()](std::byte* const* tensors) {
     std::vector<Tensor> copies;
     copies.reserve(operands.size() + results.size());

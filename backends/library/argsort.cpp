@@ -10,6 +10,7 @@
 #include "backends/library/batch.h"
 #include "backends/library/routines.h"
 #include "backends/library/workers.h"
+#include "core/budget.h"
 #include "core/convert.h"
 
 namespace taper::routines {
@@ -116,6 +117,7 @@ PreparedCall prepare_argsort(const Request& request) {
       const std::span spare(entries.data() + keys.columns, keys.columns);
 
       for (std::int64_t index = begin; index < end; ++index) {
+        check_budget();
         read(keys, tensors[0], index, flip, entries.data());
         const auto order = orders.item<std::int64_t>(tensors[1], index);
         for (std::int64_t k = 0; const SortEntry& entry : sort_entries(entries, spare)) {

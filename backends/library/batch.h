@@ -26,6 +26,10 @@ struct MatrixView {
     return {&(*this)(first, 0), std::min(count, rows - first), columns, row_stride, column_stride};
   }
 
+  MatrixView some_columns(std::int64_t first, std::int64_t count) const {
+    return transposed().some_rows(first, count).transposed();
+  }
+
   MatrixView transposed() const { return {data, columns, rows, column_stride, row_stride}; }
 
   /// Copies the elements to `target` in row-major order.

@@ -19,6 +19,10 @@ bool has_only_small_factors(std::int64_t length) {
   return length == 1;
 }
 
+std::int64_t room_for(std::int64_t length) {
+  return has_only_small_factors(length) ? length : std::bit_ceil<std::uint64_t>((2 * length) - 1);
+}
+
 template <int Radix>
 using Points = std::array<Phasor, Radix>;
 
@@ -141,9 +145,8 @@ Phasor turn(std::int64_t numerator, std::int64_t denominator) {
 // Other lengths use Bluestein's identity, jk = (j^2 + k^2 - (k - j)^2) / 2, which makes the
 // transform a convolution with a chirp.
 ComplexTransform::ComplexTransform(std::int64_t length)
-    : length_(length),
-      room_(has_only_small_factors(length) ? length
-                                           : std::bit_ceil<std::uint64_t>((2 * length) - 1)) {
+    : length_(length), room_(room_for(length)) {
+  roots_.reserve(room_);
   for (std::int64_t k = 0; k < room_; ++k) {
     roots_.push_back(turn(k, room_));
   }
@@ -151,6 +154,8 @@ ComplexTransform::ComplexTransform(std::int64_t length)
     return;
   }
 
+  chirp_.reserve(length);
+  response_.reserve(room_);
   std::vector<double> memory(4 * room_);
   SignalBlock filter{memory.data(), &memory[room_], 1};
   SignalBlock spare{&memory[2 * room_], &memory[3 * room_], 1};
@@ -164,6 +169,11 @@ ComplexTransform::ComplexTransform(std::int64_t length)
   for (std::int64_t k = 0; k < room_; ++k) {
     response_.push_back(filter.load(k));
   }
+}
+
+std::size_t ComplexTransform::table_bytes(std::int64_t length) {
+  const std::int64_t room = room_for(length);
+  return sizeof(Phasor) * (room == length ? room : (2 * room) + length);
 }
 
 void ComplexTransform::run(SignalBlock& signals, SignalBlock& spare) const {

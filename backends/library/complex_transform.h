@@ -30,6 +30,9 @@ class ComplexTransform {
  public:
   explicit ComplexTransform(std::int64_t length);
 
+  /// What the tables for that length take.
+  static std::size_t table_bytes(std::int64_t length);
+
   std::int64_t length() const { return length_; }
 
   /// How many samples of each signal the blocks that `run` takes must have room for.

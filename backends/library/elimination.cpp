@@ -18,6 +18,7 @@ using MatrixPart = Eigen::Ref<Matrix<T>>;
 
 template <typename T>
 void subtract_product(MatrixPart<T> target, const MatrixPart<T>& left, const MatrixPart<T>& right) {
+  check_budget();
   target.noalias() -= left * right;
 }
 

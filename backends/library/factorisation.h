@@ -8,6 +8,7 @@
 #include "backends/library/eigen.h"
 #include "backends/library/routines.h"
 #include "backends/library/workers.h"
+#include "core/budget.h"
 
 namespace taper::routines {
 
@@ -47,6 +48,7 @@ PreparedCall prepare_factorisation(const Request& request, int operands, Factori
     const std::int64_t count = matrices.count();
     split_among_threads(count, threads, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t index = begin; index < end; ++index) {
+        check_budget();
         const BatchItem item{layouts, tensors, tensors + operands, count, index};
         if (complex) {
           factorise(matrices.item<std::complex<double>>(tensors[0], index), item);

@@ -8,6 +8,7 @@
 #include "backends/library/complex_transform.h"
 #include "backends/library/routines.h"
 #include "backends/library/workers.h"
+#include "core/budget.h"
 
 namespace taper::routines {
 namespace {
@@ -41,6 +42,7 @@ class BatchedTransform {
     auto* const memory = scratch.as<double>();
 
     for (std::int64_t first = begin; first < end; first += widest) {
+      check_budget();
       const std::int64_t lanes = std::min(widest, end - first);
       SignalBlock block{memory, memory + size, lanes};
       SignalBlock spare{memory + (2 * size), memory + (3 * size), lanes};
@@ -124,6 +126,9 @@ class BatchedTransform {
 
 PreparedCall prepare_fft(const Request& request) {
   const Layout& result = request.results[0];
+  const std::size_t table_bytes = ComplexTransform::table_bytes(request.layout(0).sizes.back());
+  check_budget(table_bytes);
+  request.holdings.bytes += table_bytes;
   const auto transform = std::make_shared<const BatchedTransform>(request.layout(0), result,
                                                                   request.arguments[1].to_bool());
   const auto run = result.dtype == DType::Complex64 ? &BatchedTransform::run<float>

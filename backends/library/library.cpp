@@ -62,13 +62,12 @@ PreparedCall prepare_routine(const LibraryCall& call, const routines::Request& r
 
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
                                   llvm::ArrayRef<Layout> results, int threads,
-                                  PackedWeights* weights) {
+                                  Holdings& holdings) {
   if (std::ranges::all_of(results, [](const Layout& result) { return result.numel() == 0; })) {
     return [](std::byte* const* /*tensors*/) {};
   }
-  PackedWeights unshared;
   return prepare_routine(
-      call, {arguments, results, std::max(threads, 1), weights != nullptr ? *weights : unshared});
+      call, {arguments, results, std::max(threads, 1), holdings});
 }
 
 }  // namespace taper

@@ -13,11 +13,16 @@ namespace taper {
 /// each result. Many threads may run it at once. It may throw.
 using PreparedCall = std::function<void(std::byte* const* tensors)>;
 
+/// What a prepared call keeps between runs.
+struct Holdings {
+  PackedWeights& weights;  ///< Calls that are prepared with the same one share their copies.
+  std::size_t bytes = 0;   ///< Gains roughly what else it keeps, such as tables and code.
+};
+
 /// Does once whatever depends only on layouts. The arguments' tensors may have any strides, zero
 /// and negative included. They are placeholders, except for constants, whose elements never change.
-/// Calls that are prepared with the same `weights` share their packed copies of those constants.
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
                                   llvm::ArrayRef<Layout> results, int threads,
-                                  PackedWeights* weights = nullptr);
+                                  Holdings& holdings);
 
 }  // namespace taper

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include "backends/library/batch.h"
 #include "backends/library/workers.h"
 #include "core/error.h"
+#include "core/headroom.h"
 
 namespace taper::routines {
 namespace {
@@ -19,8 +21,8 @@ ErrorKind kind_of(dnnl_status_t status) {
 
 /// Calls `work`, with oneDNN's exceptions turned into Taper's.
 template <typename Work>
-auto with_dnnl(int threads, const Work& work) {
-  const ThreadCount count(threads);
+auto with_dnnl(const Work& work) {
+  const WithoutOpenmp alone;
   try {
     return work();
   } catch (const dnnl::error& error) {
@@ -36,13 +38,28 @@ std::string format_name(const Descriptor& descriptor) {
          format_shape(ShapeRef(blocks.inner_idxs, blocks.inner_nblks));
 }
 
+/// Whether each axis steps past all of those inside it, which is what oneDNN takes.
+bool has_nested_strides(const Layout& layout) {
+  llvm::SmallVector<std::pair<std::int64_t, std::int64_t>, 6> axes;
+  for (const auto [stride, size] : llvm::zip(layout.strides, layout.sizes)) {
+    if (size > 1) {
+      axes.emplace_back(stride, size);
+    }
+  }
+  llvm::sort(axes);
+  std::int64_t least = 1;
+  return llvm::all_of(axes, [&](const auto& axis) {
+    return axis.first >= std::exchange(least, axis.first * axis.second);
+  });
+}
+
 /// Brings an argument into the layout that a primitive wants.
 class DnnlOperand {
  public:
   DnnlOperand(const Tensor& tensor, const Descriptor& wanted, const dnnl::engine& engine)
       : wanted_(wanted), engine_(engine) {
     Layout layout{tensor->dtype, tensor->sizes, tensor->strides};
-    if (!layout.is_dense()) {
+    if (!has_nested_strides(layout)) {
       scattered_ = Batch::of_vectors(layout, layout.rank() - 1);
       layout = contiguous_layout(layout.dtype, layout.sizes);
     }
@@ -110,11 +127,14 @@ struct DnnlCall {
     const Scratch input_copy(input.scratch_bytes());
     const Scratch weight_copy(weight.scratch_bytes());
     const Scratch bias_copy(bias ? bias->scratch_bytes() : 0);
+    const std::int64_t width = result.data.dims[1];
+    const Scratch narrow_result(width < result_line ? result.get_size() : 0);
+    std::byte* const target = tensors[bias ? 3 : 2];
 
     const std::array memories = {
         input.bind(tensors[0], input_copy.as<std::byte>()),
         weight.bind(tensors[1], weight_copy.as<std::byte>()),
-        dnnl::memory(result, engine, tensors[bias ? 3 : 2]),
+        dnnl::memory(result, engine, width < result_line ? narrow_result.as<std::byte>() : target),
         dnnl::memory(scratchpad, engine, working.as<std::byte>()),
         bias ? bias->bind(tensors[2], bias_copy.as<std::byte>()) : dnnl::memory()};
     const std::array<dnnl_exec_arg_t, 5> arguments = {{{DNNL_ARG_SRC, memories[0].get()},
@@ -124,6 +144,14 @@ struct DnnlCall {
                                                        {DNNL_ARG_BIAS, memories[4].get(true)}}};
     check_dnnl(dnnl_primitive_execute(primitive.get(), dnnl::stream(engine).get(), bias ? 5 : 4,
                                       arguments.data()));
+
+    if (const float* const rows = narrow_result.as<float>()) {
+      const auto count = static_cast<std::int64_t>(result.get_size() / sizeof(float)) / width;
+      for (std::int64_t row = 0; row < count; ++row) {
+        std::copy_n(rows + (row * width), width,
+                    reinterpret_cast<float*>(target) + (row * result_line));
+      }
+    }
   }
 
   dnnl::engine engine;
@@ -133,6 +161,7 @@ struct DnnlCall {
   std::optional<DnnlOperand> bias;
   Descriptor result;
   Descriptor scratchpad;
+  std::int64_t result_line;
 };
 
 }  // namespace
@@ -140,8 +169,8 @@ struct DnnlCall {
 dnnl::memory::desc describe(const Layout& layout) {
   // An axis of size 1 may have any stride, and oneDNN wants positive ones.
   dnnl::memory::dims strides;
-  for (const std::int64_t stride : layout.strides) {
-    strides.push_back(std::clamp<std::int64_t>(stride, 1, layout.numel()));
+  for (const auto [stride, size] : llvm::zip(layout.strides, layout.sizes)) {
+    strides.push_back(size > 1 ? stride : std::clamp<std::int64_t>(stride, 1, layout.numel()));
   }
   return {ShapeRef(layout.sizes).vec(), dnnl::memory::data_type::f32, strides};
 }
@@ -150,9 +179,13 @@ dnnl::memory::desc describe_any(ShapeRef sizes) {
   return {sizes.vec(), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any};
 }
 
-PreparedCall prepare_dnnl(const DnnlOperands& operands, int threads, PackedWeights& weights,
+PreparedCall prepare_dnnl(const DnnlOperands& operands, Holdings& holdings,
                           DnnlDescriber describe_primitive) {
-  const auto call = with_dnnl(threads, [&] {
+  // One takes about three times this, but layers of one shape share theirs.
+  constexpr std::size_t primitive_bytes = 64 << 10;
+  holdings.bytes += primitive_bytes;
+  require_headroom();
+  const auto call = with_dnnl([&] {
     const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
@@ -160,7 +193,7 @@ PreparedCall prepare_dnnl(const DnnlOperands& operands, int threads, PackedWeigh
 
     DnnlOperand weight(operands.weight, chosen.weights_desc(0), engine);
     if (operands.weight->storage) {
-      weight.pack(operands.weight, weights);
+      weight.pack(operands.weight, holdings.weights);
     }
     std::optional<DnnlOperand> bias;
     if (operands.bias) {
@@ -168,9 +201,9 @@ PreparedCall prepare_dnnl(const DnnlOperands& operands, int threads, PackedWeigh
     }
     return std::make_shared<const DnnlCall>(DnnlCall{
         engine, dnnl::primitive(chosen), DnnlOperand(operands.input, chosen.src_desc(0), engine),
-        weight, bias, chosen.dst_desc(0), chosen.scratchpad_desc()});
+        weight, bias, chosen.dst_desc(0), chosen.scratchpad_desc(), operands.result_line});
   });
-  return [=](std::byte* const* tensors) { with_dnnl(threads, [&] { call->run(tensors); }); };
+  return [=](std::byte* const* tensors) { with_dnnl([&] { call->run(tensors); }); };
 }
 
 void check_dnnl(dnnl_status_t status) {

@@ -10,7 +10,7 @@
 
 namespace taper::routines {
 
-/// The layout must be dense.
+/// The layout must be dense, or a box within one that is.
 dnnl::memory::desc describe(const Layout& layout);
 
 /// Leaves the layout to the primitive.
@@ -21,14 +21,17 @@ struct DnnlOperands {
   Tensor input;
   Tensor weight;
   std::optional<Tensor> bias;
+  /// The result's channels or columns are innermost, and one row of them starts this far after the
+  /// last. It may have fewer than that.
+  std::int64_t result_line;
 };
 
 using DnnlDescriber =
     llvm::function_ref<dnnl::primitive_desc(const dnnl::primitive_attr&, const dnnl::engine&)>;
 
-/// Prepares the primitive that `describe_primitive` asks for. An operand that is not in the layout
+/// Prepares the primitive that `describe_primitive` asks for, to run on one thread. An operand that is not in the layout
 /// that it wants is copied: once if it is a constant weight, and otherwise at each call.
-PreparedCall prepare_dnnl(const DnnlOperands& operands, int threads, PackedWeights& weights,
+PreparedCall prepare_dnnl(const DnnlOperands& operands, Holdings& holdings,
                           DnnlDescriber describe_primitive);
 
 /// Throws unless `status` is success.

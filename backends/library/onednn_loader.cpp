@@ -37,8 +37,9 @@ struct OpenedOnednn {
 
 void* find_in_onednn(const char* name) {
   static const OpenedOnednn library;
-  // OpenMP's functions are the host's, unless binding is deep.
-  const bool is_hosts = !library.binds_deeply && std::string_view(name).starts_with("omp_");
+  // OpenMP's functions are the host's, if it has any and binding is not deep.
+  const bool is_hosts =
+      !library.binds_deeply && std::string_view(name).starts_with("omp_") && host_defines(name);
   void* const function = dlsym(is_hosts ? RTLD_DEFAULT : library.handle, name);
   if (function == nullptr) {
     fail(ErrorKind::Unsupported, "this build of oneDNN has no {}", name);
@@ -46,11 +47,11 @@ void* find_in_onednn(const char* name) {
   return function;
 }
 
-ThreadCount::ThreadCount(int threads) : previous_(TAPER_ONEDNN(omp_get_max_threads)()) {
-  TAPER_ONEDNN(omp_set_num_threads)(threads);
+WithoutOpenmp::WithoutOpenmp() : previous_(TAPER_ONEDNN(omp_get_max_threads)()) {
+  TAPER_ONEDNN(omp_set_num_threads)(1);
 }
 
-ThreadCount::~ThreadCount() {
+WithoutOpenmp::~WithoutOpenmp() {
   TAPER_ONEDNN(omp_set_num_threads)(previous_);
 }
 

@@ -10,13 +10,13 @@ namespace taper::routines {
 /// The function that oneDNN itself means by the name. Throws if the library cannot be opened.
 void* find_in_onednn(const char* name);
 
-/// Sets how many threads oneDNN takes when called from this thread, and then restores the setting.
-class ThreadCount {
+/// Keeps oneDNN on the thread that calls it, and then restores that thread's OpenMP setting.
+class WithoutOpenmp {
  public:
-  explicit ThreadCount(int threads);
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount();
+  WithoutOpenmp();
+  WithoutOpenmp(const WithoutOpenmp&) = delete;
+  WithoutOpenmp& operator=(const WithoutOpenmp&) = delete;
+  ~WithoutOpenmp();
 
  private:
   int previous_;

@@ -11,7 +11,7 @@ struct Request {
   llvm::ArrayRef<Value> arguments;
   llvm::ArrayRef<Layout> results;
   int threads;
-  PackedWeights& weights;
+  Holdings& holdings;
 
   const Layout& layout(std::size_t index) const { return tensor_of(arguments[index]); }
 };

@@ -12,6 +12,7 @@
 // After the header that configures Eigen.
 #include <Eigen/Householder>
 
+#include "core/budget.h"
 #include "core/error.h"
 
 namespace taper::routines {
@@ -110,6 +111,7 @@ class Bidiagonal {
       if (first == last) {
         --last;
       } else if (sweeps_left-- > 0) {
+        check_budget();
         sweep(first, last);
       } else {
         fail("the singular values did not converge");

@@ -1,18 +1,17 @@
 #include "backends/library/workers.h"
 
 #include <algorithm>
-#include <exception>
 
 #include <llvm/ADT/SmallVector.h>
-#include <omp.h>
 
 #include "core/budget.h"
+#include "core/thread_pool.h"
 
 namespace taper::routines {
 namespace {
 
-/// Waking a team and moving data between caches takes a few microseconds.
-constexpr double cycles_worth_threads = 20'000;
+/// Waking a thread and moving data between caches takes a few microseconds.
+constexpr double min_cycles_per_thread = 10'000;
 
 constexpr std::int64_t largest_spare_block = std::int64_t{8} << 20;
 constexpr unsigned max_spare_blocks = 4;
@@ -26,33 +25,16 @@ auto& spare_blocks() {
 }  // namespace
 
 int threads_for(double cycles, int available) {
-  return cycles < cycles_worth_threads ? 1 : available;
+  return static_cast<int>(std::clamp<double>(cycles / min_cycles_per_thread, 1, available));
 }
 
 void split_among_threads(std::int64_t count, int threads,
                          llvm::function_ref<void(std::int64_t begin, std::int64_t end)> body) {
-  if (threads == 1 || count <= 1) {
-    body(0, count);
-    return;
-  }
-
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(threads)
-  {
-    const std::int64_t team = omp_get_num_threads();
-    const auto start = [&](std::int64_t thread) {
-      return ((count / team) * thread) + std::min(thread, count % team);
-    };
-    try {
-      body(start(omp_get_thread_num()), start(omp_get_thread_num() + 1));
-    } catch (...) {
-#pragma omp critical(taper_failure)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) {
-    std::rethrow_exception(failure);
-  }
+  const std::int64_t shares = std::min<std::int64_t>(threads, count);
+  parallel_for(shares, threads, [&](std::int64_t index) {
+    const auto [begin, end] = share_of(index, shares, count);
+    body(begin, end);
+  });
 }
 
 Scratch::Scratch(std::int64_t bytes) {

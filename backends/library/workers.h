@@ -11,11 +11,10 @@
 
 namespace taper::routines {
 
-/// How many threads to give about `cycles` of work. It is one or all of them, since OpenMP ends the
-/// threads that a smaller team leaves out.
+/// How many threads to give about `cycles` of work.
 int threads_for(double cycles, int available);
 
-/// Splits `0 <= i < count` into one range a thread. An exception in `body` reaches the caller.
+/// Splits `0 <= i < count` into a range for each thread, as tasks of `parallel_for`.
 void split_among_threads(std::int64_t count, int threads,
                          llvm::function_ref<void(std::int64_t begin, std::int64_t end)> body);
 

@@ -22,7 +22,8 @@ enum class Backend {
 /// Holds for a module's life.
 struct Options {
   Backend backend = Backend::CPU;
-  /// 0 takes one for each core. With 1, no thread is started.
+  /// The most that one call uses, its own included. With 1, no thread is started. 0 takes the least
+  /// of the cores in the affinity mask, the cgroup's CPU quota and `OMP_NUM_THREADS`.
   int threads = 0;
   /// Whether the graph passes run and operators fuse.
   bool optimize = true;
@@ -46,7 +47,8 @@ struct CallOptions {
   std::optional<std::uint64_t> seed{};
   /// The `cudaStream_t` or `CUstream` for the call's work on the GPU. Null is the default stream.
   void* stream = nullptr;
-  /// Checked between steps: a kernel, a library call or a compile that has begun runs to its end.
+  /// Checked between steps, and within long ones. A compile or one matrix's QR, SVD or eigenvalues
+  /// runs to its end, as does what the GPU has been given.
   std::optional<std::chrono::steady_clock::time_point> deadline{};
   /// The most bytes that the call may hold at once in tensors, strings and containers that it has
   /// made, temporaries and results included. Arguments, weights and caches do not count.

@@ -9,9 +9,10 @@
 #include <thread>
 
 #include <gtest/gtest.h>
-#include <omp.h>
 
+#include "backends/library/onednn_loader.h"
 #include "core/tensor.h"
+#include "core/value.h"
 
 namespace taper {
 namespace {
@@ -41,13 +42,14 @@ std::vector<double> elements_of(const Tensor& tensor) {
 
 /// A call with one result, prepared with all of its tensors as constants.
 struct ConstantCall {
-  ConstantCall(Routine routine, std::vector<Value> values, int threads,
-               PackedWeights* weights = nullptr)
+  ConstantCall(Routine routine, std::vector<Value> values, int threads)
       : arguments(std::move(values)) {
     const llvm::ArrayRef<LibraryCall> calls = library_calls();
     const LibraryCall& call = *std::ranges::find(calls, routine, &LibraryCall::routine);
     layout = call.results(arguments)[0];
-    prepared = prepare_library_call(call, arguments, layout, threads, weights);
+    PackedWeights weights;
+    Holdings holdings{weights};
+    prepared = prepare_library_call(call, arguments, layout, threads, holdings);
   }
 
   std::vector<double> run() const {
@@ -118,6 +120,46 @@ TEST(LibraryCalls, ConvolveWithAPackedWeight) {
   EXPECT_EQ(call.run(), product_by_definition(weight, input, no_bias));
 }
 
+TEST(LibraryCalls, MultiplyAlikeInAnyNumberOfPieces) {
+  for (const Shape& sizes : {Shape{1, 20, 700, 300}, Shape{1, 333, 90, 70}, Shape{3, 50, 90, 77}}) {
+    const Shape batch = sizes[0] == 1 ? Shape() : Shape{sizes[0]};
+    const auto matrices = [&](std::int64_t rows, std::int64_t columns) {
+      Shape all = batch;
+      all.append({rows, columns});
+      return random_digits(DType::Float32, all, 1);
+    };
+    const std::vector<Value> operands = {matrices(sizes[1], sizes[2]), matrices(sizes[2], sizes[3]),
+                                         random_digits(DType::Float32, {sizes[3]}, 2)};
+    const std::vector<double> whole = ConstantCall(Routine::Matmul, operands, 1).run();
+    for (const int threads : {2, 3, 6}) {
+      EXPECT_EQ(ConstantCall(Routine::Matmul, operands, threads).run(), whole)
+          << format_shape(sizes) << threads;
+    }
+  }
+}
+
+TEST(LibraryCalls, ConvolveAlikeInAnyNumberOfPieces) {
+  std::mt19937 random(1);
+  const auto pick = [&](int low, int high) { return low + static_cast<int>(random() % (high - low + 1)); };
+  for (int trial = 0; trial < 60; ++trial) {
+    const bool transposed = trial % 2 == 1;
+    const std::int64_t groups = trial % 5 == 0 ? 4 : 1;
+    const std::int64_t outputs = trial % 3 == 0 ? 100 : 24;
+    const std::int64_t side = trial % 3 == 0 ? 9 : 23;
+    const std::int64_t window = pick(1, 4);
+    const auto pair = [](int value) { return Value::list({value, value}); };
+    const Shape weight = transposed ? Shape{32, outputs / groups, window, window}
+                                    : Shape{outputs, 32 / groups, window, window};
+    const std::vector<Value> arguments = {
+        random_digits(DType::Float32, {pick(1, 3), 32, side, side}, 1),
+        random_digits(DType::Float32, weight, 2), random_digits(DType::Float32, {outputs}, 3),
+        pair(pick(1, 3)), pair(pick(0, 3)), pair(pick(0, 3)), pair(pick(1, 2)), transposed, groups};
+    EXPECT_EQ(ConstantCall(Routine::Convolution, arguments, pick(2, 5)).run(),
+              ConstantCall(Routine::Convolution, arguments, 1).run())
+        << "trial " << trial;
+  }
+}
+
 TEST(LibraryCalls, RunFromManyThreadsAtOnce) {
   const Value ones = Value::list({1, 1});
   const std::vector<ConstantCall> calls = {
@@ -141,10 +183,12 @@ TEST(LibraryCalls, RunFromManyThreadsAtOnce) {
 }
 
 TEST(LibraryCalls, LeaveTheHostsThreadCountAlone) {
-  const int before = omp_get_max_threads();
+  const auto openmp_threads =
+      reinterpret_cast<int (*)()>(routines::find_in_onednn("omp_get_max_threads"));
+  const int before = openmp_threads();
   const Tensor a = random_digits(DType::Float32, {96, 96}, 1);
   ConstantCall(Routine::Matmul, {a, a, Value()}, before + 1).run();
-  EXPECT_EQ(omp_get_max_threads(), before);
+  EXPECT_EQ(openmp_threads(), before);
 }
 
 TEST(LibraryCalls, SortStablyWithNanLargest) {

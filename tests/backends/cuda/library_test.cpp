@@ -88,8 +88,10 @@ class CudaLibrary : public testing::Test {
                         int threads = 1) {
     const LibraryCall& call = call_of(routine);
     const Layout layout = call.results(arguments)[0];
+    PackedWeights weights;
+    Holdings holdings{weights};
     const Tensor want =
-        run_on_cpu(prepare_library_call(call, arguments, layout, 1), arguments, layout);
+        run_on_cpu(prepare_library_call(call, arguments, layout, 1, holdings), arguments, layout);
     const PreparedCall prepared = cuda::prepare_library_call(call, arguments, layout, compiler_);
 
     std::vector<std::future<Tensor>> runs(threads);

@@ -61,7 +61,7 @@ class StandIn : public testing::Test {
                                               "--modify-stack-limit=false"};
     nvrtcProgram program = nullptr;
     nvrtcCreateProgram(&program, source.c_str(), "test.cu", 0, nullptr, nullptr);
-    const bool compiled = nvrtcCompileProgram(program, 2, options.data()) == NVRTC_SUCCESS;
+    const bool compiled = nvrtcCompileProgram(program, 3, options.data()) == NVRTC_SUCCESS;
 
     std::size_t size = 0;
     (compiled ? nvrtcGetCUBINSize : nvrtcGetProgramLogSize)(program, &size);
