@@ -62,7 +62,8 @@ Operand operand_of(const ir::Value& value, std::size_t uses) {
 /// Whether a container of type `to` can be built from the operand's items.
 bool can_repack(const Operand& from, const Type& to) {
   if (from.type.is(TypeKind::Tuple)) {
-    return to.is(TypeKind::List) || (to.is(TypeKind::Tuple) && to.name().empty() &&
+    const bool may_rename = to.name().empty() || from.type.name().empty();
+    return to.is(TypeKind::List) || (to.is(TypeKind::Tuple) && may_rename &&
                                      to.elements().size() == from.type.elements().size());
   }
   return from.display != nullptr && from.type.is(to.kind());
@@ -133,8 +134,10 @@ ir::Value* coerce_operand(ir::Builder& builder, const OperatorRegistry& operator
   for (std::size_t index = 0; index < items.size(); ++index) {
     items[index] = coerce_operand(builder, operators, items[index], item_type(to, index), 1);
   }
-  if (to.is(TypeKind::Dict)) {
-    return builder.insert({NodeKind::DictConstruct}, items, {to}).output();
+  if (to.is(TypeKind::Dict) || !to.name().empty()) {
+    const NodeKind kind =
+        to.is(TypeKind::Dict) ? NodeKind::DictConstruct : NodeKind::TupleConstruct;
+    return builder.insert({kind}, items, {to}).output();
   }
   return to.is(TypeKind::List) ? builder.list(to.element(), items) : builder.tuple(items);
 }

@@ -22,6 +22,10 @@ class Scripts {
   /// `graph()` is first called.
   virtual const ir::Function* decomposition(const Operator& op) const = 0;
 
+  /// Whether a user's decomposition that the operator reaches draws random numbers, prints or does
+  /// anything else that must happen once for each call.
+  virtual bool has_effect(const Operator& /*op*/) const { return false; }
+
   /// A script module's function, such as `torch.nn.functional.relu`: none, one, or its overloads.
   virtual std::vector<const ir::Function*> functions(std::string_view dotted_name) const = 0;
 
@@ -42,7 +46,7 @@ struct Environment {
   /// Where a new tensor goes if nothing says otherwise.
   Device device = Device::CPU;
 
-  /// Whether Taper can run the operator.
+  /// Whether the operator has a meaning, which for one that `is_absent` is to fail.
   bool implements(const Operator& op) const {
     return op.host || op.primitive != nullptr || op.library_call != nullptr ||
            scripts.decomposition(op) != nullptr;

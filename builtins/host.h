@@ -21,6 +21,8 @@ struct Console {
   std::function<void(std::uint64_t)> seed;
   /// Where a new tensor goes if nothing says otherwise.
   Device device = Device::CPU;
+  /// Whether the call has asked for the gradient of some tensor, which nothing records.
+  mutable bool wants_gradients = false;
 };
 
 /// One execution of a node. Its operands stay in the caller's registers, so nothing is copied.

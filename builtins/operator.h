@@ -14,6 +14,9 @@ struct Operator : ir::Schema {
   HostOperator host{};
   const Primitive* primitive = nullptr;
   const LibraryCall* library_call = nullptr;
+  bool is_listed = false;  ///< In Taper's table of schemas, as torchvision's operators are too.
+  bool is_random = false;  ///< As declared. See also `Scripts::has_effect`.
+  bool is_absent = false;  ///< It is in a part of PyTorch that Taper lacks, and fails when reached.
 };
 
 /// Whether `namespace::name` is in one of Taper's own namespaces. Other operators are users'.

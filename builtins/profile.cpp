@@ -52,11 +52,22 @@ std::optional<std::vector<TensorProfile>> profile_tensors(llvm::ArrayRef<ir::Typ
     if (facts.dtype && facts.sizes) {
       const Device device = facts.device.value_or(Device::CPU);
       tensors.push_back({facts.sizes->size(), *facts.dtype, device_text(device)});
-    } else if (ir::mentions(type, ir::TypeKind::Tensor)) {
+    } else if (ir::member_of_kind(type, ir::TypeKind::Tensor) != nullptr) {
       return std::nullopt;
     }
   }
   return tensors;
+}
+
+bool may_profile_items(llvm::ArrayRef<CallProfile> calls, llvm::ArrayRef<ir::Type> types) {
+  const auto is_tensor = [](const ir::Type& type) { return type.is(ir::TypeKind::Tensor); };
+  const auto holds_tensors = [&](const ir::Type& type) {
+    return !is_tensor(type) && ir::mentions(type, ir::TypeKind::Tensor);
+  };
+  const auto lists_more = [&](const CallProfile& call) {
+    return std::ssize(call.arguments) > llvm::count_if(types, is_tensor);
+  };
+  return llvm::any_of(types, holds_tensors) && llvm::any_of(calls, lists_more);
 }
 
 bool are_alike(llvm::ArrayRef<TensorProfile> left, llvm::ArrayRef<TensorProfile> right) {

@@ -41,8 +41,13 @@ using ProfileSet = std::map<std::string, std::vector<CallProfile>, std::less<>>;
 /// One for each tensor among the values, or in their lists and tuples.
 std::vector<TensorProfile> profile_tensors(llvm::ArrayRef<Value> values);
 
-/// The same from static types. Empty unless they tell each tensor's rank and dtype.
+/// The same from static types, but without what lists and tuples hold, which PyTorch leaves out of
+/// its files. Empty unless they tell each tensor's rank and dtype.
 std::optional<std::vector<TensorProfile>> profile_tensors(llvm::ArrayRef<ir::Type> types);
+
+/// Whether some of the calls may list the items of these arguments, as those that Taper records do.
+/// Types then cannot say which call is meant.
+bool may_profile_items(llvm::ArrayRef<CallProfile> calls, llvm::ArrayRef<ir::Type> types);
 
 /// Whether the tensors agree in everything but the index of their device.
 bool are_alike(llvm::ArrayRef<TensorProfile> left, llvm::ArrayRef<TensorProfile> right);

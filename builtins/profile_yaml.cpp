@@ -15,25 +15,6 @@
 namespace taper {
 namespace {
 
-// The file numbers dtypes as PyTorch's exported programs do, not as scripts do.
-constexpr auto exported_dtypes = std::to_array<std::pair<int, DType>>({
-    {1, DType::UInt8},
-    {2, DType::Int8},
-    {3, DType::Int16},
-    {4, DType::Int32},
-    {5, DType::Int64},
-    {6, DType::Float16},
-    {7, DType::Float32},
-    {8, DType::Float64},
-    {10, DType::Complex64},
-    {11, DType::Complex128},
-    {12, DType::Bool},
-    {13, DType::BFloat16},
-});
-
-constexpr auto profile_versions =
-    std::to_array<std::string_view>({"2.8", "2.9", "2.10", "2.11", "2.12", "2.13", "2.14"});
-
 // Anchors let a short file stand for any number of tensors. Reading one takes about 20 parts.
 constexpr std::size_t max_profile_parts = 5'000'000;
 
@@ -60,7 +41,7 @@ class ProfileReader {
   ProfileSet read(const std::string& text) {
     try {
       const YAML::Node root = YAML::Load(with_plain_line_ends(text));
-      check_version(field(root, "torch_version"));
+      field(root, "torch_version");  // Any will do: the contents show whether the format fits.
       return read_operators(field(root, "operators"));
     } catch (const YAML::Exception& error) {
       // That is yaml-cpp's message for its limit on depth.
@@ -146,15 +127,6 @@ class ProfileReader {
     return value;
   }
 
-  void check_version(const YAML::Node& version) const {
-    if (!llvm::is_contained(profile_versions, version.Scalar())) {
-      reject(
-          version.Mark(),
-          fmt::format("torch_version '{}' is not known to have this format; Taper reads {} to {}",
-                      version.Scalar(), profile_versions.front(), profile_versions.back()));
-    }
-  }
-
   std::string operator_name(const YAML::Node& key) const {
     const auto is_word = [](llvm::StringRef part) {
       return !part.empty() && !llvm::isDigit(part.front()) &&
@@ -198,17 +170,16 @@ class ProfileReader {
 
   TensorProfile read_tensor(const YAML::Node& tensor) {
     const YAML::Node number = field(tensor, "dtype");
-    const auto* dtype =
-        std::ranges::find(exported_dtypes, number.as<int>(0), &std::pair<int, DType>::first);
-    if (dtype == exported_dtypes.end()) {
+    const std::optional<DType> dtype = dtype_from_exported_code(number.as<int>(0));
+    if (!dtype) {
       reject(number.Mark(), fmt::format("unknown dtype number '{}'", number.Scalar()));
     }
     const YAML::Node device = field(tensor, "device");
     if (device.Scalar().empty()) {
       reject(device.Mark(), "expected a device, such as cpu or cuda:0");
     }
-    return {static_cast<std::size_t>(integer(tensor, "rank", 0, max_rank)), dtype->second,
-            device.Scalar(), integer(tensor, "layout", 1, TensorProfile::strided)};
+    return {static_cast<std::size_t>(integer(tensor, "rank", 0, max_rank)), *dtype, device.Scalar(),
+            integer(tensor, "layout", 1, TensorProfile::strided)};
   }
 
   void spend(const YAML::Node& node, std::size_t parts) {
@@ -223,10 +194,8 @@ class ProfileReader {
 };
 
 void emit_tensor(YAML::Emitter& out, const TensorProfile& tensor) {
-  const auto* dtype =
-      std::ranges::find(exported_dtypes, tensor.dtype, &std::pair<int, DType>::second);
-  out << YAML::BeginMap << "rank" << tensor.rank << "dtype" << dtype->first << "device"
-      << tensor.device << "layout" << tensor.layout << YAML::EndMap;
+  out << YAML::BeginMap << "rank" << tensor.rank << "dtype" << exported_code_of(tensor.dtype)
+      << "device" << tensor.device << "layout" << tensor.layout << YAML::EndMap;
 }
 
 void emit_tensors(YAML::Emitter& out, llvm::ArrayRef<TensorProfile> tensors) {

@@ -69,6 +69,7 @@ std::string_view schema_table_from(std::string_view name) {
 /// keep such calls in branches that inference never takes.
 constexpr auto absent_features = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"sparse", "sparse tensors"},
+    {"::to_dense", "sparse tensors"},
     {"::_spdiags", "sparse tensors"},
     {"::_spsolve", "sparse tensors"},
     {"_left_aligned", ""},  // It only asks whether a mask could make a nested tensor.
@@ -96,8 +97,13 @@ void refuse(const HostCall& call) {
 std::vector<Operator> parse_overloads(std::string_view name) {
   std::vector<Operator> overloads;
   for (std::string_view rest = schema_table_from(name); is_schema_of(rest, name);) {
-    Operator& op = overloads.emplace_back(Operator{ir::parse_schema(take_line(rest))});
-    if (!absent_feature_of(op.name).empty()) {
+    llvm::StringRef line = take_line(rest);
+    const bool is_random = line.consume_back("  # random");
+    Operator& op = overloads.emplace_back(Operator{ir::parse_schema(line)});
+    op.is_listed = true;
+    op.is_random = is_random;
+    op.is_absent = !absent_feature_of(op.name).empty();
+    if (op.is_absent) {
       op.host = {refuse, HostKind::Raises};
     }
   }
@@ -116,6 +122,7 @@ std::vector<Operator> parse_overloads(std::string_view name) {
   for (const Primitive& primitive : primitives()) {
     if (is_schema_of(primitive.schema, name)) {
       overloads.push_back({ir::parse_schema(primitive.schema), {}, &primitive});
+      overloads.back().is_random = primitive.opcode == Opcode::Seed;
     }
   }
   for (const LibraryCall& call : library_calls()) {

@@ -64,7 +64,8 @@ class HoldingGraph {
     }
   }
 
-  /// Peels off the containers that nothing left holds. Whatever remains lies on a cycle or under one.
+  /// Peels off the containers that nothing left holds. Whatever remains lies on a cycle or under
+  /// one.
   bool has_cycle() {
     std::vector<std::size_t> pending;
     for (std::size_t index = 0; index < nodes_.size(); ++index) {

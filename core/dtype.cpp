@@ -85,6 +85,15 @@ std::optional<DType> find_dtype(std::string_view name) {
   return found == dtype_rows.end() ? std::nullopt : std::optional(found->dtype);
 }
 
+std::optional<DType> dtype_from_exported_code(std::int64_t code) {
+  const auto* found = std::ranges::find(all_dtypes, code, exported_code_of);
+  return found != all_dtypes.end() ? std::optional(*found) : std::nullopt;
+}
+
+int exported_code_of(DType dtype) {
+  return dtype == DType::BFloat16 ? 13 : static_cast<int>(dtype) + 1;
+}
+
 DType dtype_from_code(std::int64_t code) {
   if (code < 0 || code >= std::ssize(rows_by_code) || rows_by_code[code].name.empty()) {
     fail(ErrorKind::Unsupported, "dtype number {} is not one that Taper supports", code);

@@ -48,6 +48,10 @@ std::optional<DType> find_dtype(std::string_view name);
 /// The dtype that scripts know by this number. Throws for one that Taper lacks.
 DType dtype_from_code(std::int64_t code);
 
+/// Exported programs and profiles number dtypes otherwise than scripts do.
+std::optional<DType> dtype_from_exported_code(std::int64_t code);
+int exported_code_of(DType dtype);
+
 /// Calls `visitor.operator()<T>()` with the element type of `dtype`.
 template <typename Visitor>
 decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {

@@ -72,6 +72,9 @@ struct ErrorAccess {
 
     const std::string& name = primary->operator_name;
     details.message = name.empty() ? details.cause : fmt::format("{}: {}", name, details.cause);
+    const auto named = std::find_if(primary, frames.end(),
+                                    [](const CallSite& frame) { return !frame.submodule.empty(); });
+    details.message += named == frames.end() ? "" : fmt::format(" (in {})", named->submodule);
     details.file = primary->location.source->name();
     details.position = primary->location.source->position(primary->location.begin);
     details.report = fmt::format("{}: error: {}{}", place_of(primary->location), details.message,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/budget.h"
+#include "core/device_name.h"
 #include "core/dict.h"
 #include "core/error.h"
 #include "core/tensor.h"
@@ -50,7 +51,9 @@ class ValuePrinter {
       case Value::Kind::Complex:
         return format_complex(value.to_complex());
       case Value::Kind::Device:
-        return fmt::format("device(type='{}')", name_of(value.to_device()));
+        return fmt::format(
+            "device(type='{}'{})", device_type(value),
+            device_index(value) ? fmt::format(", index={}", *device_index(value)) : "");
       case Value::Kind::String:
         return quote(value.to_string());
       case Value::Kind::Tensor:
@@ -99,7 +102,7 @@ class ValuePrinter {
 
 std::string str(const Value& value) {
   if (value.kind() == Value::Kind::Device) {
-    return std::string(name_of(value.to_device()));
+    return device_name(value);
   }
   return value.kind() == Value::Kind::String ? value.to_string() : repr(value);
 }

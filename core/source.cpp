@@ -37,11 +37,11 @@ std::string_view Source::line_at(std::uint32_t offset) const {
 
 Location inlined_at(const Location& location, const std::shared_ptr<const CallSite>& site) {
   Location result = location;
-  result.caller =
-      location.caller
-          ? std::make_shared<const CallSite>(CallSite{inlined_at(location.caller->location, site),
-                                                      location.caller->operator_name})
-          : site;
+  result.caller = site;
+  if (const CallSite* inner = location.caller.get()) {
+    result.caller = std::make_shared<const CallSite>(
+        CallSite{inlined_at(inner->location, site), inner->operator_name, inner->submodule});
+  }
   return result;
 }
 

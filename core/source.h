@@ -56,6 +56,8 @@ struct CallSite {
   Location location;
   /// The operator whose decomposition was entered, such as `aten::var`; empty for a function.
   std::string operator_name{};
+  /// The submodule whose method was entered, such as `encoder.layer.3`.
+  std::string submodule{};
 };
 
 /// Where `location` is once the body that holds it has been inlined at `site`.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/budget.h"
+#include "core/device_name.h"
 #include "core/dict.h"
 #include "core/error.h"
 #include "core/exceptions.h"
@@ -73,7 +74,14 @@ std::complex<double> Value::to_complex() const {
 
 Device Value::to_device() const {
   expect_kind(*this, Kind::Device);
-  return static_cast<Device>(number_.integer);
+  if (device_type(*this) == name_of(Device::CPU)) {
+    return Device::CPU;
+  }
+  if (device_type(*this) != name_of(Device::CUDA) || device_index(*this).value_or(0) != 0) {
+    fail(ErrorKind::Unsupported, "the device '{}' is unsupported: tensors are on 'cpu' or 'cuda:0'",
+         device_name(*this));
+  }
+  return Device::CUDA;
 }
 
 const std::string& Value::to_string() const {

@@ -28,6 +28,13 @@ struct ValueAccess {
   static double real(const Value& value) { return value.number_.real; }
   static void* object(const Value& value) { return value.object_.get(); }
 
+  /// From a code of `core/device_name.cpp`.
+  static Value device(std::int64_t code) {
+    Value value = Device::CPU;
+    value.number_.integer = code;
+    return value;
+  }
+
   /// How many handles share its object.
   static long use_count(const Value& value) { return value.object_.use_count(); }
   static std::weak_ptr<void> watch(const Value& value) { return value.object_; }

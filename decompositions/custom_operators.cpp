@@ -146,7 +146,7 @@ std::optional<std::vector<ir::Type>> CustomOperators::profiled_results(
   const std::vector<CallProfile>* calls = profiles_of(op);
   const auto arguments = calls != nullptr ? profile_tensors(inputs) : std::nullopt;
   const CallProfile* call = arguments ? find_profile(*calls, *arguments) : nullptr;
-  if (call == nullptr) {
+  if (call == nullptr || may_profile_items(*calls, inputs)) {
     return std::nullopt;
   }
 
@@ -205,7 +205,12 @@ std::shared_ptr<const ir::Function> CustomOperators::with_profiles(
   const auto observe = [this, calls, name = op.qualified_name()](std::span<const Value> tuples) {
     CallProfile call{profile_tensors(tuples[0]), profile_tensors(tuples[1])};
     if (calls != nullptr) {
-      const CallProfile& expected = require_profile(*calls, call.arguments);
+      std::vector<Value> direct = items_of(tuples[0]);
+      std::erase_if(direct, is_sequence);
+      const bool omits_items = find_profile(*calls, call.arguments) == nullptr &&
+                               find_profile(*calls, profile_tensors(direct)) != nullptr;
+      const CallProfile& expected =
+          require_profile(*calls, omits_items ? profile_tensors(direct) : call.arguments);
       if (!are_alike(call.results, expected.results)) {
         fail("its kernel returned {}, but its profile says {}", describe(call.results),
              describe(expected.results));

@@ -113,6 +113,12 @@ std::string functional_name(llvm::StringRef name) {
   return name.consume_back("_") ? name.str() : "";
 }
 
+// `aten::normal_` for `aten::normal_functional`, and `aten::uniform_` for `aten::uniform`.
+std::string in_place_name(llvm::StringRef name) {
+  name.consume_back("_functional");
+  return name.str() + "_";
+}
+
 // Builds the body of each kind of form.
 struct FormBuilder {
   const Operator& op;
@@ -145,6 +151,11 @@ struct FormBuilder {
     ir::Value* result = builder.apply(base, arguments).output();
     const bool is_view = static_cast<bool>(base.results[0].alias);
     return {call(is_view ? "become_view" : "write_in_place", {arguments[0], result})};
+  }
+
+  Values functional(Values arguments) const {
+    arguments[0] = call("copy_to_write", arguments[0]);
+    return alias(arguments);
   }
 
   Values copy(const Values& arguments) const {
@@ -203,6 +214,10 @@ std::vector<Form> forms_of(const Operator& op, const OperatorRegistry& operators
     add(Form::Kind::Alias, alias_of, is_alias_base);
     add(Form::Kind::NumberOperand, op.name, is_number_base);
     add(Form::Kind::InPlace, functional_name(op.name), is_in_place_base);
+    add(Form::Kind::Functional, in_place_name(op.name),
+        [](const Operator& given, const Operator& in_place) {
+          return is_in_place_base(in_place, given);
+        });
     add(Form::Kind::Out, op.name, is_out_base);
     add(Form::Kind::Copy, view_name(op.name), is_copy_base);
   }
@@ -220,6 +235,8 @@ std::unique_ptr<ir::Function> derive(const Operator& op, const Form& form,
         return build.number_operand(arguments);
       case Form::Kind::InPlace:
         return build.in_place(arguments);
+      case Form::Kind::Functional:
+        return build.functional(arguments);
       case Form::Kind::Copy:
         return build.copy(arguments);
       case Form::Kind::Out:
@@ -230,8 +247,9 @@ std::unique_ptr<ir::Function> derive(const Operator& op, const Form& form,
 }
 
 std::string describe(const Form& form) {
-  constexpr auto phrases = std::to_array<std::string_view>(
-      {"an alias", "the number form", "the in-place form", "the out= form", "the copying form"});
+  constexpr auto phrases =
+      std::to_array<std::string_view>({"an alias", "the number form", "the in-place form",
+                                       "the functional form", "the out= form", "the copying form"});
   return fmt::format("{} of {}", phrases[static_cast<std::size_t>(form.kind)],
                      form.base->qualified_name());
 }

@@ -16,6 +16,7 @@ struct Form {
     Alias,          ///< `multiply` is `mul`.
     NumberOperand,  ///< `add.Scalar` wraps its number for `add.Tensor`.
     InPlace,        ///< `add_` writes the result of `add` to its first argument.
+    Functional,     ///< `uniform` applies `uniform_` to a copy.
     Out,            ///< `add.out` writes it to `out`.
     Copy,           ///< `t_copy` copies the view that `t` gives.
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "decompositions/effect_search.h"
 #include "decompositions/forms.h"
 
 namespace taper {
@@ -24,6 +25,7 @@ Scope::Scope(std::shared_ptr<const Scope> root, ProfileRecorder record)
 
 void Scope::add(const Extension& extension) {
   resolutions_.clear();
+  effects_.clear();
   if (const auto* user = std::get_if<UserDecomposition>(&extension)) {
     decompositions_[user->schema] = user->function;
     user_defined_.push_back(name_in_schema(user->schema));
@@ -53,6 +55,24 @@ std::string Scope::provenance(const Operator& op) const {
 
 const ir::Function* Scope::decomposition(const Operator& op) const {
   return resolution(op).function.get();
+}
+
+bool Scope::has_effect(const Operator& op) const {
+  if (decompositions_.empty()) {
+    return false;
+  }
+  if (const std::scoped_lock lock(mutex_); effects_.contains(&op)) {
+    return effects_.at(&op);
+  }
+  // Searching a built-in operator compiles all that it may reach, so users' come first.
+  const auto is_effectful = [&](const auto& entry) {
+    return reaches_effect(*entry.second, *this, false);
+  };
+  const ir::Function* function = decomposition(op);
+  const bool found = function != nullptr && llvm::any_of(decompositions_, is_effectful) &&
+                     reaches_effect(*function, *this, true);
+  const std::scoped_lock lock(mutex_);
+  return effects_[&op] = found;
 }
 
 std::vector<const ir::Function*> Scope::functions(std::string_view dotted_name) const {
@@ -94,7 +114,7 @@ Scope::Resolution Scope::resolve(const Operator& op) const {
     resolved = {user->second, file_and_line(user->second->location()), true};
   } else if (op.library_call != nullptr) {
     return {};
-  } else if (is_built_in(op.name)) {
+  } else if (is_built_in(op.name) || op.is_listed) {
     resolved = resolve_built_in(op);
   } else {
     resolved = {custom_.call_kernel(op), custom_.place_of(op)};
@@ -108,18 +128,24 @@ Scope::Resolution Scope::resolve(const Operator& op) const {
 
 Scope::Resolution Scope::resolve_built_in(const Operator& op) const {
   const ir::Function* written = embedded_->decomposition(op);
-  const std::vector<Form> forms = written != nullptr && decompositions_.empty()
-                                      ? std::vector<Form>()
-                                      : forms_of(op, operators_, embedded_->alias_of(op.name));
+  std::vector<Form> forms = written != nullptr && decompositions_.empty()
+                                ? std::vector<Form>()
+                                : forms_of(op, operators_, embedded_->alias_of(op.name));
+  // Unless it is written, an in-place operator is a form of the functional one.
+  std::erase_if(forms, [&](const Form& form) {
+    return form.kind == Form::Kind::Functional &&
+           (written != nullptr || embedded_->decomposition(*form.base) == nullptr);
+  });
+  const auto is_users = [&](const Form& form) {
+    return form.kind != Form::Kind::Functional && resolution(*form.base).is_users;
+  };
   const auto derived = [&](const Form& form) {
-    return Resolution{derive(op, form, environment_), describe(form),
-                      resolution(*form.base).is_users};
+    return Resolution{derive(op, form, environment_), describe(form), is_users(form)};
   };
 
   // A user's decomposition also replaces what was written for its in-place and `out=` forms.
   for (const Form& form : forms) {
-    if (!decompositions_.empty() && form.kind != Form::Kind::NumberOperand &&
-        resolution(*form.base).is_users) {
+    if (!decompositions_.empty() && form.kind != Form::Kind::NumberOperand && is_users(form)) {
       return derived(form);
     }
   }

@@ -45,6 +45,7 @@ class Scope final : public Scripts {
   std::string provenance(const Operator& op) const;
 
   const ir::Function* decomposition(const Operator& op) const override;
+  bool has_effect(const Operator& op) const override;
   std::vector<const ir::Function*> functions(std::string_view dotted_name) const override;
   std::vector<std::string> members(std::string_view module) const override;
   std::optional<std::vector<ir::Type>> profiled_results(
@@ -76,6 +77,7 @@ class Scope final : public Scripts {
   // Never held while compiling, since the front end asks for decompositions under its own lock.
   mutable std::mutex mutex_;
   mutable std::unordered_map<const Operator*, Resolution> resolutions_;
+  mutable std::unordered_map<const Operator*, bool> effects_;
 };
 
 }  // namespace taper

@@ -21,7 +21,7 @@ bool is_same_type(const ir::Type& left, const ir::Type& right) {
   return ir::without_facts(left) == ir::without_facts(right);
 }
 
-// A generator is always None, so any annotation that admits None will do.
+// A generator has no type of its own, so any annotation that admits None will do.
 bool takes_parameter(const ir::Type& annotation, const ir::Type& expected) {
   return expected.is(ir::TypeKind::Any) ? ir::is_subtype(ir::TypeKind::None, annotation)
                                         : is_same_type(annotation, expected);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <iostream>
+#include <span>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -21,17 +22,21 @@ std::vector<std::string> read_vocabulary(const taper::Module& module) {
   return words;
 }
 
-std::int64_t likeliest_next(const taper::Function& model, std::vector<std::int64_t>& tokens) {
+// Feeds the model the tokens that the cache does not hold yet, and replaces the cache.
+std::int64_t likeliest_next(const taper::Function& model, std::span<std::int64_t> fresh,
+                            taper::Value& cache) {
   const taper::Tensor batch =
-      taper::Tensor::from_blob(tokens.data(), {1, std::ssize(tokens)}, taper::DType::Int64);
-  const taper::Tensor scores = model(batch).to_tensor().contiguous();
+      taper::Tensor::from_blob(fresh.data(), {1, std::ssize(fresh)}, taper::DType::Int64);
+  const std::vector<taper::Value> results = model(batch, cache).to_tuple();
+  cache = results[1];
+  const taper::Tensor scores = results[0].to_tensor().contiguous();
   const float* first = scores.data<float>();
   return std::max_element(first, first + scores.numel()) - first;
 }
 
 int main(int count, char** words) {
   if (count < 3) {
-    std::cerr << "usage: generate MODEL.pt TOKEN...\n";
+    std::cerr << "usage: generate MODEL.pt2 TOKEN...\n";
     return 2;
   }
   try {
@@ -43,8 +48,10 @@ int main(int count, char** words) {
     for (int index = 2; index < count; ++index) {
       tokens.push_back(std::stoll(words[index]));
     }
+    taper::Value cache = module.attribute("empty_cache");
     for (int step = 0; step < new_tokens; ++step) {
-      tokens.push_back(likeliest_next(model, tokens));
+      const std::size_t fresh = step == 0 ? tokens.size() : 1;
+      tokens.push_back(likeliest_next(model, std::span(tokens).last(fresh), cache));
     }
     for (const std::int64_t token : tokens) {
       std::cout << vocabulary.at(token);

@@ -126,7 +126,7 @@ class GraphReader {
     for (const Declaration& output : outputs) {
       node.add_output(output.type);
     }
-    read_operation(node);
+    const bool is_unknown = !read_operation(node);
     if (scanner_.rest().starts_with(", scope:")) {
       scanner_.skip_line();
     }
@@ -135,12 +135,31 @@ class GraphReader {
     }
 
     for (const auto& [output, value] : llvm::zip(outputs, node.outputs())) {
-      define(output, value);
+      define(output,
+             is_unknown
+                 ? Builder(block).insert({NodeKind::Uninitialized}, {}, {value->type}).output()
+                 : value);
+    }
+    if (is_unknown) {
+      node.erase();
     }
   }
 
-  // `aten::add[attributes](inputs)`.
-  void read_operation(Node& node) {
+  // In a branch or a loop, which may never run, an unknown operator fails only if it is reached.
+  bool defers_failure(Node& node, std::string_view name) const {
+    if (node.parent()->owner() == nullptr || !overloads_named(name).empty() ||
+        name == "prim::CallMethod") {
+      return false;
+    }
+    Builder builder(node);
+    builder.apply(*operators_("prim::RaiseException").front(),
+                  {builder.constant(fmt::format("Taper does not implement the operator {}", name)),
+                   builder.constant("builtins.NotImplementedError")});
+    return true;
+  }
+
+  // `aten::add[attributes](inputs)`. False if the node is to be dropped.
+  bool read_operation(Node& node) {
     const std::uint32_t begin = scanner_.position();
     std::string name = scanner_.read_word("an operator").str();
     scanner_.expect("::");
@@ -165,8 +184,12 @@ class GraphReader {
       node.kind = NodeKind::Uninitialized;
       node.remove_input(0);
     } else if (node.kind == NodeKind::Operator) {
+      if (defers_failure(node, name)) {
+        return false;
+      }
       resolve(node, name);
     }
+    return true;
   }
 
   void read_attribute(Node& node, std::string_view name, std::vector<TypeKind>& container_tests) {

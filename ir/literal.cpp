@@ -7,6 +7,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "core/device_name.h"
 #include "core/dict.h"
 #include "core/error.h"
 #include "core/stack.h"
@@ -154,7 +155,7 @@ Tensor read_tensor_literal(Scanner& scanner, const Type& type) {
   }
 }
 
-Device read_device_literal(Scanner& scanner) {
+Constant read_device_literal(Scanner& scanner) {
   const std::uint32_t begin = scanner.position();
   const std::string name = scanner.read_string();
   return device_named(name, scanner.since(begin));
@@ -269,7 +270,7 @@ std::string print_literal(const Constant& value, const Type& type, LargeTensors 
                          std::signbit(number.imag()) ? "" : "+", float_literal(number.imag()));
     }
     case Constant::Kind::Device: {
-      const std::string name = string_literal(name_of(value.to_device()));
+      const std::string name = string_literal(device_name(value));
       return type.is(TypeKind::Device) ? name : fmt::format("torch.device({})", name);
     }
     case Constant::Kind::String:

@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "core/device_name.h"
 #include "core/error.h"
 
 namespace taper::ir {
@@ -112,7 +113,11 @@ void read_tensor_fact(Scanner& scanner, TensorFacts& facts) {
     if (scanner.accept(":")) {
       name += fmt::format(":{}", scanner.read_integer());
     }
-    facts.device = device_named(name, scanner.since(begin));
+    // Nothing is known of a tensor that was traced on a device that Taper lacks.
+    const std::string_view type = device_type(device_named(name, scanner.since(begin)));
+    if (type == "cpu" || type == "cuda") {
+      facts.device = type == "cpu" ? Device::CPU : Device::CUDA;
+    }
   } else if (accept_key("number")) {
     facts.is_number = scanner.read_integer() != 0;
   } else if (!facts.sizes) {
@@ -306,14 +311,12 @@ bool is_dtype_word(std::string_view word) {
   return std::ranges::find(dtype_words, word, &DTypeWord::word) != dtype_words.end();
 }
 
-Device device_named(llvm::StringRef name, const Location& location) {
-  name.consume_back(":0");
-  for (const Device device : {Device::CPU, Device::CUDA}) {
-    if (name == llvm::StringRef(name_of(device))) {
-      return device;
-    }
+taper::Value device_named(llvm::StringRef name, const Location& location) {
+  const std::optional<taper::Value> device = parse_device(name);
+  if (!device) {
+    fail_at(location, "unknown device {}", string_literal(name));
   }
-  fail_at(location, "unknown device {}", string_literal(name));
+  return *device;
 }
 
 }  // namespace taper::ir

@@ -18,7 +18,7 @@ Type read_type(Scanner& scanner);
 /// Whether the word is a dtype as a tensor type spells it, such as `Float`.
 bool is_dtype_word(std::string_view word);
 
-/// `cpu`, `cuda` or `cuda:0`. Throws a compile error at `location` for any other name.
-Device device_named(llvm::StringRef name, const Location& location);
+/// Throws a compile error at `location` if the name is no device's.
+taper::Value device_named(llvm::StringRef name, const Location& location);
 
 }  // namespace taper::ir

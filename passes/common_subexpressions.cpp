@@ -13,8 +13,8 @@ namespace taper::passes {
 namespace {
 
 // Whether the node would give equal outputs whenever it ran, and those outputs stay as they are.
-bool is_repeatable(const ir::Node& node, const AliasAnalysis& aliases) {
-  if (!node.blocks().empty() || has_effect(node) || writes_any_input(node)) {
+bool is_repeatable(const ir::Node& node, const AliasAnalysis& aliases, const Scripts& scripts) {
+  if (!node.blocks().empty() || has_effect(node, scripts) || writes_any_input(node)) {
     return false;
   }
   const bool reads_elements =
@@ -27,14 +27,15 @@ bool is_repeatable(const ir::Node& node, const AliasAnalysis& aliases) {
                        [&](ir::Value* output) { return aliases.may_change(output); });
 }
 
-void share_expressions(ir::Block& block, ExpressionSet& available, const AliasAnalysis& aliases) {
+void share_expressions(ir::Block& block, ExpressionSet& available, const AliasAnalysis& aliases,
+                       const Scripts& scripts) {
   check_stack();
   std::vector<ir::Node*> added;
   for (ir::Node& node : llvm::make_early_inc_range(block)) {
     for (ir::Block* inner : node.blocks()) {
-      share_expressions(*inner, available, aliases);
+      share_expressions(*inner, available, aliases, scripts);
     }
-    if (!is_repeatable(node, aliases)) {
+    if (!is_repeatable(node, aliases, scripts)) {
       continue;
     }
 
@@ -53,9 +54,9 @@ void share_expressions(ir::Block& block, ExpressionSet& available, const AliasAn
 
 }  // namespace
 
-void eliminate_common_subexpressions(ir::Graph& graph, const Options& /*options*/) {
+void eliminate_common_subexpressions(ir::Graph& graph, const Options& options) {
   ExpressionSet available;
-  share_expressions(graph.body(), available, AliasAnalysis(graph));
+  share_expressions(graph.body(), available, AliasAnalysis(graph), options.environment.scripts);
 }
 
 }  // namespace taper::passes

@@ -31,22 +31,23 @@ bool writes_new_container(const ir::Node& node, std::size_t index) {
   return is_host_write && is_new_container(node.input(index));
 }
 
-bool is_always_needed(const ir::Node& node) {
-  return has_effect(node) || llvm::any_of(llvm::seq(node.inputs().size()), [&](std::size_t index) {
+bool is_always_needed(const ir::Node& node, const Scripts& scripts) {
+  return has_effect(node, scripts) ||
+         llvm::any_of(llvm::seq(node.inputs().size()), [&](std::size_t index) {
            return writes_input(node, index) && !writes_new_container(node, index);
          });
 }
 
 class Liveness {
  public:
-  explicit Liveness(const ir::Graph& graph)
+  Liveness(const ir::Graph& graph, const Scripts& scripts)
       : values_(graph.value_count()), positions_(graph.value_count()) {
     ir::walk(graph.body(), [&](const ir::Node& node) {
       note_positions(node.outputs());
       if (node.kind == NodeKind::Loop) {
         note_positions(node.block().inputs().drop_front());
       }
-      if (is_always_needed(node)) {
+      if (is_always_needed(node, scripts)) {
         mark(node);
       }
     });
@@ -178,8 +179,8 @@ void sweep(ir::Block& block, const Liveness& liveness) {
 
 }  // namespace
 
-void eliminate_dead_code(ir::Graph& graph, const Options& /*options*/) {
-  sweep(graph.body(), Liveness(graph));
+void eliminate_dead_code(ir::Graph& graph, const Options& options) {
+  sweep(graph.body(), Liveness(graph, options.environment.scripts));
 }
 
 }  // namespace taper::passes

@@ -70,10 +70,27 @@ void replace_by_block(ir::Node& node, ir::Block& block) {
   replace_node(node, block.outputs());
 }
 
+// Empty unless the call's first argument is an object that was reached from the top module.
+static std::string submodule_called(const ir::Node& call) {
+  if (call.inputs().empty() || !call.input(0)->type.is(ir::TypeKind::Class)) {
+    return "";
+  }
+  std::string path;
+  const ir::Value* object = call.input(0);
+  for (const ir::Node* node = object->node();
+       node != nullptr && (node->kind == ir::NodeKind::GetAttr || node->kind == ir::NodeKind::Cast);
+       node = object->node()) {
+    path.insert(0, node->kind == ir::NodeKind::GetAttr ? "." + node->attribute : "");
+    object = node->input(0);
+  }
+  return object->name == "self" && !path.empty() ? path.substr(1) : "";
+}
+
 void replace_by_body(ir::Node& node, const ir::Function& function) {
   const bool is_call = node.kind == ir::NodeKind::Call;
-  const auto site = std::make_shared<const CallSite>(
-      CallSite{node.location, is_call ? std::string() : node.schema->name});
+  const auto site =
+      std::make_shared<const CallSite>(is_call ? CallSite{node.location, "", submodule_called(node)}
+                                               : CallSite{node.location, node.schema->name});
 
   ir::Builder builder(node);
   ir::Value* result = builder.copy_body(function.graph().body(), node.inputs(), site).front();

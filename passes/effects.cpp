@@ -44,10 +44,6 @@ constexpr auto identity_observers = std::to_array<std::string_view>({
     "prim::id",
 });
 
-// An operator is random if its name has one of these words, or if a parameter's name does.
-constexpr auto random_words =
-    std::to_array<std::string_view>({"rand", "dropout", "generator", "seed"});
-
 // The normalisations update their running statistics unless one of these parameters is false.
 constexpr auto running_statistics =
     std::to_array<std::string_view>({"running_mean", "running_var"});
@@ -65,31 +61,19 @@ bool is_training(const ir::Node& node) {
   });
 }
 
-bool is_random(const ir::Schema& schema) {
-  const auto sounds_random = [](std::string_view name) {
-    return std::ranges::any_of(random_words, [&](std::string_view word) {
-      const std::size_t start = name.find(word);
-      return start != std::string_view::npos &&
-             (start == 0 || name[start - 1] == '_' || name[start - 1] == ':');
-    });
-  };
-  return sounds_random(schema.name) ||
-         std::ranges::any_of(schema.parameters, sounds_random, &ir::Parameter::name);
-}
-
 bool is_while_loop(const ir::Node& loop) {
   const Value* limit = ir::constant_of(loop.input(0));
   return limit != nullptr && limit->to_int() == std::numeric_limits<std::int64_t>::max();
 }
 
-bool operator_has_effect(const ir::Node& node) {
+bool operator_has_effect(const ir::Node& node, const Scripts& scripts) {
   const Operator& op = operator_of(node);
   if (op.host && (op.host.kind == HostKind::Raises || op.host.kind == HostKind::Effect)) {
     return true;
   }
   // With no result and no write, as in `_assert_async`, an effect is all that is left.
-  return (op.results.empty() && !writes_any_input(node)) || (!op.host && is_random(op)) ||
-         is_custom_operator(node);
+  return (op.results.empty() && !writes_any_input(node)) || op.is_random ||
+         is_custom_operator(node) || (!op.host && scripts.has_effect(op));
 }
 
 }  // namespace
@@ -99,7 +83,8 @@ bool is_planned(const ir::Node& node) {
 }
 
 bool is_custom_operator(const ir::Node& node) {
-  return node.kind == NodeKind::Operator && !taper::is_built_in(node.name());
+  return node.kind == NodeKind::Operator && !taper::is_built_in(node.name()) &&
+         !operator_of(node).is_listed;
 }
 
 const ir::Parameter* parameter_of(const ir::Node& node, std::size_t index) {
@@ -140,10 +125,10 @@ bool changes_layout(const ir::Node& node) {
   });
 }
 
-bool has_effect(const ir::Node& node) {
+bool has_effect(const ir::Node& node, const Scripts& scripts) {
   switch (node.kind) {
     case NodeKind::Operator:
-      return operator_has_effect(node);
+      return operator_has_effect(node, scripts);
     case NodeKind::Loop:
       return is_while_loop(node);
     default:

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "builtins/operator.h"
+#include "builtins/environment.h"
 
 namespace taper::passes {
 
@@ -26,7 +26,7 @@ bool changes_layout(const ir::Node& node);
 
 /// Whether the node has to run even if nothing reads its outputs or what it writes: it prints,
 /// raises, draws random numbers or may never finish. The nodes in its blocks do not count.
-bool has_effect(const ir::Node& node);
+bool has_effect(const ir::Node& node, const Scripts& scripts);
 
 /// Whether the node is `prim::RaiseException`.
 bool is_raise(const ir::Node& node);

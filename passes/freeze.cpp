@@ -9,6 +9,7 @@
 
 #include "builtins/matching.h"
 #include "core/dict.h"
+#include "core/stack.h"
 #include "core/tensor.h"
 #include "passes/alias_analysis.h"
 #include "passes/effects.h"
@@ -26,6 +27,7 @@ struct KnownPart {
 // Calls `visit(address)` for each storage and each container that a write to `value` may reach.
 template <typename Visitor>
 void for_each_memory(const Value& value, Visitor&& visit) {
+  check_stack();
   if (value.kind() == Value::Kind::Tensor) {
     visit(tensor_of(value).storage.get());
   } else if (value.kind() > Value::Kind::Tensor) {
@@ -67,7 +69,8 @@ void replace_by_constant(const KnownPart& known) {
 
 class Freezer {
  public:
-  Freezer(const Value& module, Options options) : module_(module), options_(std::move(options)) {
+  Freezer(const Value& module, const llvm::DenseSet<const Value*>& variables, Options options)
+      : module_(module), variables_(variables), options_(std::move(options)) {
     options_.infers_layouts = false;
   }
 
@@ -120,6 +123,7 @@ class Freezer {
       }
 
       const bool is_assigned =
+          variables_.contains(part) ||
           assigned_.contains({object_of(object.part).class_name, user.attribute});
       if (!is_assigned && part->kind() == Value::Kind::Object) {
         follow({user.output(), *part}, leaves);
@@ -194,6 +198,7 @@ class Freezer {
   }
 
   const Value& module_;
+  const llvm::DenseSet<const Value*>& variables_;
   Options options_;
   /// The class and the name of each attribute that is assigned.
   std::set<std::pair<std::string, std::string>> assigned_;
@@ -203,8 +208,9 @@ class Freezer {
 
 }  // namespace
 
-void freeze(llvm::ArrayRef<ir::Graph*> methods, const Value& module, const Options& options) {
-  Freezer(module, options).run(methods);
+void freeze(llvm::ArrayRef<ir::Graph*> methods, const Value& module,
+            const llvm::DenseSet<const Value*>& variables, const Options& options) {
+  Freezer(module, variables, options).run(methods);
 }
 
 }  // namespace taper::passes

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include "passes/pipeline.h"
 
@@ -9,7 +10,8 @@ namespace taper::passes {
 
 /// `methods` are all the code that can reach `module`. Each takes it as its first input, which
 /// ends up unused if the method touches no state. Whatever is passed to a call counts as state, so
-/// inline them first.
-void freeze(llvm::ArrayRef<ir::Graph*> methods, const Value& module, const Options& options);
+/// inline them first. So do `variables`, which are attributes within the module.
+void freeze(llvm::ArrayRef<ir::Graph*> methods, const Value& module,
+            const llvm::DenseSet<const Value*>& variables, const Options& options);
 
 }  // namespace taper::passes

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "core/error.h"
+#include "ir/type_text.h"
 #include "passes/editing.h"
 #include "passes/passes.h"
 
@@ -100,6 +101,19 @@ void specialize_inputs(ir::Graph& graph, llvm::ArrayRef<Value> arguments) {
   for (const auto& [input, argument] : llvm::zip_equal(graph.body().inputs(), arguments)) {
     if (argument.kind() == Value::Kind::Tensor) {
       input->type = ir::Type::tensor(ir::facts_of(argument.to_tensor()));
+    }
+  }
+}
+
+void require_input_types(ir::Graph& graph, const OperatorRegistry& operators) {
+  const Operator* require = operators.find("prim::RequireType");
+  const auto is_check = [&](const ir::Use& use) { return use.user->schema == require; };
+  ir::Builder builder(first_node(graph.body()));
+  for (ir::Value* input : graph.body().inputs()) {
+    if (input->type.is(ir::TypeKind::Tensor) && input->type.facts() != ir::TensorFacts() &&
+        llvm::none_of(input->uses(), is_check)) {
+      ir::Value* name = builder.constant(input->name);
+      builder.apply(*require, {input, name, builder.constant(ir::print_type(input->type))});
     }
   }
 }

@@ -69,4 +69,7 @@ void optimize(ir::Graph& graph, const Options& options);
 /// `taper-opt -O`: as `optimize`, and operators are decomposed too.
 void optimize_and_decompose(ir::Graph& graph, const Options& options);
 
+/// Passes trust the types of the inputs. This makes the graph refuse tensors that lack them.
+void require_input_types(ir::Graph& graph, const OperatorRegistry& operators);
+
 }  // namespace taper::passes

@@ -62,7 +62,8 @@ Planner::Planner(const Options& options)
       threads_(options.threads > 0 ? options.threads : default_thread_count()),
       compiler_(cpu::host_target(options.max_vector_bits), gate_) {}
 
-PreparedCall Planner::prepare_call(const Step& call, llvm::ArrayRef<Layout> results, Holdings& holdings) {
+PreparedCall Planner::prepare_call(const Step& call, llvm::ArrayRef<Layout> results,
+                                   Holdings& holdings) {
   const LibraryCall& routine = *call.details->callee->library_call;
   const llvm::ArrayRef<Value> arguments = call.details->arguments;
   if (call.device == Device::CPU) {
@@ -91,7 +92,8 @@ Launch Planner::library_launch(const Trace& trace, StepId id) {
     }
   };
   Holdings holdings{packed_weights_};
-  const PreparedCall prepared = locating_errors([&] { return prepare_call(call, results, holdings); });
+  const PreparedCall prepared =
+      locating_errors([&] { return prepare_call(call, results, holdings); });
   return {[=](std::byte* const* tensors) { locating_errors([&] { prepared(tensors); }); },
           std::move(addresses), holdings.bytes};
 }

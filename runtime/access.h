@@ -27,9 +27,11 @@ struct RuntimeAccess {
   /// The library as it stands now. Later registrations do not change the result.
   static std::shared_ptr<const Environment> environment(const Library& library);
 
-  /// As `Library::compile`, for a source that has a name.
+  /// As `Library::compile`, for a source that has a name. An archive is read from `bytes`, if
+  /// given.
   static Module module(const Library& library, const std::shared_ptr<const Source>& source,
-                       SourceFormat format, const Options& options = {});
+                       SourceFormat format, const Options& options = {},
+                       std::optional<std::span<const std::byte>> bytes = std::nullopt);
 
   /// The library's environment, with what the module's own decorators register.
   static const Environment& environment(const Module& module);
@@ -51,7 +53,7 @@ struct RuntimeAccess {
   static std::string provenance(const Module& module, const Operator& op);
 
   /// Null unless the module came from an archive.
-  static const Model* model(const Module& module);
+  static Model* model(const Module& module);
 
   static Planner& planner(const Module& module);
 

@@ -73,8 +73,9 @@ struct Module::Impl {
 struct Function::Impl {
   Impl(Module owner, const ir::Function& definition, const Program& own_program)
       : module(std::move(owner)), signature(definition.signature()), program(own_program) {
-    if (const Model* model = RuntimeAccess::model(module)) {
+    if (Model* model = RuntimeAccess::model(module)) {
       state = model->state_for(definition);
+      is_stale = &model->staleness_of(definition);
     }
   }
 
@@ -83,6 +84,8 @@ struct Function::Impl {
   const Program& program;
   /// What the program takes before the arguments, if anything.
   const Value* state = nullptr;
+  /// For a model's method. Once it is set, the module has another function of this name.
+  const std::atomic<bool>* is_stale = nullptr;
 };
 
 }  // namespace taper

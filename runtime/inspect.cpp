@@ -43,7 +43,7 @@ class KernelListing {
       }
       for (const kernel::Kernel& kernel : group.kernels) {
         add_heading(fmt::format("kernel {}:", kernel_count_), source_lines(trace, kernel.steps));
-        text_ += body(kernel, trace) + '\n';
+        add_body(kernel, trace);
         ++kernel_count_;
       }
     }
@@ -53,6 +53,15 @@ class KernelListing {
   std::string finish() && {
     if (format_ == KernelFormat::Dot) {
       return fmt::format("digraph plans {{\n  node [shape=box];\n{}{}}}\n", text_, edges_);
+    }
+    if (!machine_kernels_.empty()) {
+      std::vector<cpu::ScheduledKernel> scheduled;
+      for (const kernel::Kernel& kernel : machine_kernels_) {
+        scheduled.push_back({kernel, cpu::schedule(kernel, compiler_.target())});
+      }
+      using Output = cpu::Compiler::Output;
+      text_ += compiler_.compile(scheduled,
+                                 format_ == KernelFormat::LLVM ? Output::LLVM : Output::Assembly);
     }
     return format_ == KernelFormat::CUDA ? std::string(cuda::source_file("prelude.cuh")) + text_
                                          : std::move(text_);
@@ -78,16 +87,14 @@ class KernelListing {
     text_ += fmt::format("{}{}  # {}\n", comment_mark(), title, place);
   }
 
-  std::string body(const kernel::Kernel& kernel, const Trace& trace) const {
+  void add_body(const kernel::Kernel& kernel, const Trace& trace) {
     if (format_ == KernelFormat::Kernel) {
-      return kernel::print(kernel, trace);
+      text_ += kernel::print(kernel, trace) + '\n';
+    } else if (format_ == KernelFormat::CUDA) {
+      text_ += cuda::emit(kernel, trace, 1, fmt::format("kernel{}", kernel_count_)).text + '\n';
+    } else {
+      machine_kernels_.push_back(kernel);
     }
-    if (format_ == KernelFormat::CUDA) {
-      return cuda::emit(kernel, trace, 1, fmt::format("kernel{}", kernel_count_)).text;
-    }
-    using Output = cpu::Compiler::Output;
-    return compiler_.compile(kernel, cpu::schedule(kernel, compiler_.target()),
-                             format_ == KernelFormat::LLVM ? Output::LLVM : Output::Assembly);
   }
 
   int add_node(const std::string& label, std::string_view attributes = "") {
@@ -138,6 +145,7 @@ class KernelListing {
   cpu::Compiler& compiler_;
   std::string text_;
   std::string edges_;  // Apart, since an edge inside a cluster would pull both ends into it.
+  std::vector<kernel::Kernel> machine_kernels_;  // They make one module, after all the headings.
   int kernel_count_ = 0;
   int node_count_ = 0;
   llvm::DenseMap<StepId, int> last_node_of_;  // For each step whose memory a group has written.

@@ -83,6 +83,7 @@ Interpreter::Interpreter(SharedState& shared)
 
 void Interpreter::begin_call(CallMode mode) {
   mode_ = mode;
+  console_.wants_gradients = false;
   budget_ = Budget::current();
   is_watched_ = budget_ != nullptr || mode == CallMode::Rehearsal;
 }

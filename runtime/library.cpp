@@ -7,10 +7,33 @@
 #include "decompositions/cycles.h"
 #include "frontend/archive/archive.h"
 #include "ir/parser.h"
+#include "passes/pipeline.h"
 #include "passes/relocate.h"
 #include "runtime/handles.h"
 
 namespace taper {
+namespace {
+
+void adapt_parsed_graphs(llvm::ArrayRef<std::unique_ptr<ir::Function>> functions,
+                         const Environment& environment) {
+  bool has_primitives = false;
+  for (passes::Relocation relocation; const auto& function : functions) {
+    auto& graph = const_cast<ir::Graph&>(function->graph());  // No one has seen it yet.
+    ir::walk(graph.body(), [&](const ir::Node& node) {
+      has_primitives |= node.name() == "prims::view" || node.name() == "prims::reduce";
+    });
+    if (environment.device == Device::CUDA) {
+      relocation.move(graph);
+    }
+  }
+  // Those have sizes for arguments, so text that holds them is right only for the types it gives.
+  if (has_primitives) {
+    passes::require_input_types(const_cast<ir::Graph&>(functions.front()->graph()),
+                                environment.operators);
+  }
+}
+
+}  // namespace
 
 std::shared_ptr<Scope> Library::Impl::scope(const Options& options) const {
   ProfileRecorder record;
@@ -50,6 +73,13 @@ Module Library::load(const std::filesystem::path& path, const Options& options) 
   });
 }
 
+Module Library::load_from_memory(std::span<const std::byte> bytes, const Options& options) const {
+  return throwing_only_errors([&] {
+    return RuntimeAccess::module(*this, std::make_shared<const Source>("<memory>", ""),
+                                 SourceFormat::Archive, options, bytes);
+  });
+}
+
 std::optional<std::string> Library::find_builtin(std::string_view dotted_name) const {
   return throwing_only_errors([&] {
     const auto environment = RuntimeAccess::environment(*this);
@@ -63,7 +93,8 @@ std::shared_ptr<const Environment> RuntimeAccess::environment(const Library& lib
 }
 
 Module RuntimeAccess::module(const Library& library, const std::shared_ptr<const Source>& source,
-                             SourceFormat format, const Options& options) {
+                             SourceFormat format, const Options& options,
+                             std::optional<std::span<const std::byte>> bytes) {
   if (options.threads < 0) {
     fail(ErrorKind::Input, "the number of threads cannot be {}", options.threads);
   }
@@ -75,14 +106,15 @@ Module RuntimeAccess::module(const Library& library, const std::shared_ptr<const
 
   if (format == SourceFormat::IR) {
     parts.graphs = ir::parse(source, ir::overloads_in(parts.scope->environment().operators));
-    if (options.backend == Backend::CUDA) {
-      for (passes::Relocation relocation; const auto& function : parts.graphs) {
-        relocation.move(const_cast<ir::Graph&>(function->graph()));  // No one has seen it yet.
-      }
-    }
+    adapt_parsed_graphs(parts.graphs, parts.scope->environment());
     parts.script.emplace(std::make_shared<const Source>(source->name(), ""), *parts.scope);
   } else if (format == SourceFormat::Archive) {
-    parts.model.emplace(source->name(), parts.scope->environment(), options.optimize);
+    const Environment& environment = parts.scope->environment();
+    const auto read = [&] {
+      return bytes ? frontend::read_archive(*bytes, environment.operators)
+                   : frontend::read_archive(source->name(), environment.operators);
+    };
+    parts.model.emplace(source->name(), read, environment, options);
     parts.script.emplace(source, *parts.scope);
   } else {
     UserScript& script = parts.script.emplace(source, *parts.scope);

@@ -1,16 +1,55 @@
 #include "runtime/model.h"
 
+#include <chrono>
+
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "ir/builder.h"
-#include "passes/fold_batch_norms.h"
 #include "passes/freeze.h"
+#include "passes/padded_batches.h"
 #include "passes/passes.h"
 #include "passes/relocate.h"
 #include "passes/traced_numbers.h"
+#include "runtime/arguments.h"
+#include "runtime/deep_copy.h"
+#include "runtime/executor.h"
 
 namespace taper {
 namespace {
+
+// For all of an archive's `__setstate__` methods together.
+constexpr std::chrono::seconds max_restore_time{60};
+
+std::unique_ptr<frontend::ArchiveScript> load_script(const std::string& name,
+                                                     llvm::function_ref<frontend::Archive()> read,
+                                                     const Environment& environment,
+                                                     Options options) {
+  Environment on_host = environment;
+  on_host.device = Device::CPU;
+  options.backend = options.backend == Backend::CUDA ? Backend::CPU : options.backend;
+  std::optional<Executor> executor;
+  CallOptions limits;
+  const auto run = [&](const ir::Function& function, llvm::ArrayRef<Value> arguments) {
+    if (!executor) {
+      executor.emplace(on_host, options);
+      limits.deadline = std::chrono::steady_clock::now() + max_restore_time;
+    }
+    executor->run(executor->load(ir::clone(function.graph())), arguments, limits);
+  };
+
+  try {
+    return std::make_unique<frontend::ArchiveScript>(name, read(), environment, run);
+  } catch (const Error& error) {
+    if (error.file() == name) {
+      throw;
+    }
+    const bool is_bad_data =
+        error.kind() == ErrorKind::Runtime || error.kind() == ErrorKind::Compile;
+    fail(is_bad_data ? ErrorKind::Input : error.kind(), "cannot load '{}': {}", name,
+         error.message());
+  }
+}
 
 // The weights are constants by now, so the module itself matters only if it has state.
 void move_to_gpu(llvm::ArrayRef<ir::Graph*> methods, Value module) {
@@ -23,20 +62,42 @@ void move_to_gpu(llvm::ArrayRef<ir::Graph*> methods, Value module) {
   }
 }
 
+void list_attributes(const Object& object, const std::string& prefix,
+                     std::vector<std::string>& names) {
+  check_stack();
+  for (const auto& [name, value] : object.attributes) {
+    if (value.kind() == Value::Kind::Object) {
+      list_attributes(object_of(value), prefix + name + ".", names);
+    } else {
+      names.push_back(prefix + name);
+    }
+  }
+}
+
+Value copy_for(Device device, Value value) {
+  replace_with_copies(value);
+  if (device == Device::CUDA) {
+    passes::Relocation().move(value);
+  }
+  return value;
+}
+
 }  // namespace
 
-Model::Model(const std::filesystem::path& path, const Environment& environment, bool optimizes)
-    : name_(path.string()), script_(path, environment) {
-  const passes::Options options{environment};
-  std::map<std::string, std::unique_ptr<ir::Graph>> graphs;
-  std::vector<ir::Graph*> bodies;
-  for (const std::string& name : script_.method_names()) {
+Model::Model(std::string name, llvm::function_ref<frontend::Archive()> read,
+             const Environment& environment, const Options& options)
+    : name_(std::move(name)),
+      environment_(environment),
+      script_(load_script(name_, read, environment, options)),
+      method_names_(script_->method_names()) {
+  inline_methods();
+}
+
+void Model::inline_methods() {
+  std::map<std::string, const ir::Function*> compiled;
+  for (const std::string& name : method_names_) {
     try {
-      std::unique_ptr<ir::Graph> graph = ir::clone(script_.method(name).graph());
-      passes::inline_calls(*graph, options);
-      passes::restore_traced_numbers(*graph, environment.operators);
-      bodies.push_back(graph.get());
-      graphs.emplace(name, std::move(graph));
+      compiled.emplace(name, &script_->method(name));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Resource) {
         throw;
@@ -44,49 +105,154 @@ Model::Model(const std::filesystem::path& path, const Environment& environment, 
       failures_.emplace(name, error);
     }
   }
-  passes::freeze(bodies, script_.root(), options);
-  if (optimizes) {
-    passes::fold_batch_norms(bodies);
-  }
-
-  if (environment.device == Device::CUDA) {
-    move_to_gpu(bodies, script_.root());
-  }
-
-  for (const auto& [name, graph] : graphs) {
-    if (graph->body().input(0)->uses().empty()) {
-      graph->body().remove_input(0);
+  for (const auto& [name, method] : compiled) {
+    const std::unique_ptr<ir::Graph> graph = ir::clone(method->graph());
+    passes::inline_calls(*graph, {environment_});
+    script_->restore_origins(*graph);
+    passes::keep_batches_padded(*graph, environment_);
+    if (!is_exported()) {
+      passes::restore_traced_numbers(*graph, environment_.operators);
     }
-    const ir::Function& unbound = script_.method(name);
-    ir::Schema signature = unbound.signature();
-    signature.parameters.erase(signature.parameters.begin());
-    methods_.try_emplace(name, std::move(signature), unbound.location(), ir::clone(*graph));
+    inlined_.try_emplace(name, method->signature(), method->location(), ir::clone(*graph));
   }
 }
 
-const ir::Function& Model::method(std::string_view name) const {
-  if (const auto found = methods_.find(name); found != methods_.end()) {
-    return found->second;
+const Model::Binding& Model::binding() {
+  if (const std::scoped_lock lock(mutex_); !bindings_.empty() && !bindings_.back().is_stale) {
+    return bindings_.back();
+  }
+  const Binding* result = nullptr;
+  turns_.take({}, [&] {
+    const std::scoped_lock lock(mutex_);
+    if (bindings_.empty() || bindings_.back().is_stale) {
+      auto methods = bind_methods();
+      bindings_.emplace_back().methods = std::move(methods);
+    }
+    result = &bindings_.back();
+  });
+  return *result;
+}
+
+Model::Methods Model::bind_methods() const {
+  std::vector<std::unique_ptr<ir::Graph>> graphs;
+  std::vector<ir::Graph*> bodies;
+  for (const auto& [name, method] : inlined_) {
+    bodies.push_back(graphs.emplace_back(ir::clone(method.graph())).get());
+  }
+  passes::freeze(bodies, script_->root(), variables_, {environment_});
+  if (environment_.device == Device::CUDA) {
+    move_to_gpu(bodies, script_->root());
+  }
+
+  Methods methods;
+  for (const auto [entry, graph] : llvm::zip(inlined_, bodies)) {
+    if (graph->body().input(0)->uses().empty()) {
+      graph->body().remove_input(0);
+    }
+    ir::Schema signature = entry.second.signature();
+    signature.parameters.erase(signature.parameters.begin());
+    methods.try_emplace(entry.first, std::move(signature), entry.second.location(),
+                        ir::clone(*graph));
+  }
+  return methods;
+}
+
+const ir::Function& Model::method(std::string_view name) {
+  if (inlined_.contains(name)) {
+    return binding().methods.find(name)->second;
   }
   if (const auto found = failures_.find(name); found != failures_.end()) {
     throw Error(found->second);
   }
-  const std::vector<std::string> names = script_.method_names();
   fail(ErrorKind::Input, "{} has no method '{}'{}", name_, name,
-       names.empty() ? "" : "; it has " + llvm::join(names, ", "));
+       method_names_.empty() ? "" : "; it has " + llvm::join(method_names_, ", "));
+}
+
+const std::atomic<bool>& Model::staleness_of(const ir::Function& method) {
+  const std::scoped_lock lock(mutex_);
+  return llvm::find_if(llvm::reverse(bindings_),
+                       [&](const Binding& candidate) {
+                         return &candidate.methods.at(method.name()) == &method;
+                       })
+      ->is_stale;
 }
 
 const Value* Model::state_for(const ir::Function& method) const {
   const bool takes_state =
       method.graph().body().inputs().size() > method.signature().parameters.size();
-  return takes_state ? &script_.root() : nullptr;
+  return takes_state ? &script_->root() : nullptr;
 }
 
-std::set<std::string> Model::missing_operators() const {
+// An exported program's attributes have dots in their own names.
+std::pair<Object*, std::string_view> Model::find_attribute(std::string_view name) const {
+  Object* object = &object_of(script_->root());
+  llvm::StringRef rest = name;
+  while (object->find(rest) == nullptr || script_->attribute_type(*object, rest) == nullptr) {
+    const auto [first, others] = rest.split('.');
+    const Value* inner = others.empty() ? nullptr : object->find(first);
+    if (inner == nullptr || inner->kind() != Value::Kind::Object) {
+      fail(ErrorKind::Input, "{} has no attribute '{}'", name_, name);
+    }
+    object = &object_of(*inner);
+    rest = others;
+  }
+  if (ir::mentions(*script_->attribute_type(*object, rest), ir::TypeKind::Class)) {
+    fail(ErrorKind::Input, "'{}' holds a module or an object; name one of its attributes", name);
+  }
+  return {object, rest};
+}
+
+std::vector<std::string> Model::attribute_names() {
+  std::vector<std::string> names;
+  turns_.take({}, [&] { list_attributes(object_of(script_->root()), "", names); });
+  return names;
+}
+
+Value Model::attribute(std::string_view name) {
+  Value result;
+  turns_.take({}, [&] {
+    const auto [object, own_name] = find_attribute(name);
+    result = copy_for(environment_.device, *object->find(own_name));
+  });
+  return result;
+}
+
+void Model::set_attribute(std::string_view name, const Value& value) {
+  turns_.take({}, [&] {
+    const auto [object, own_name] = find_attribute(name);
+    const ir::Schema setter{
+        .name = "set_attribute",
+        .parameters = {{std::string(name), *script_->attribute_type(*object, own_name)}}};
+    Value* slot = object->find(own_name);
+    *slot = copy_for(environment_.device, bind_arguments(setter, {&value, 1}, {}).front());
+
+    const std::scoped_lock lock(mutex_);
+    if (!bindings_.empty() && variables_.insert(slot).second) {
+      bindings_.back().is_stale = true;
+    }
+  });
+}
+
+// An absent feature counts only where the module's own settings let a call reach it.
+std::set<std::string> Model::missing_operators() {
   if (!failures_.empty()) {
     throw Error(failures_.begin()->second);
   }
-  return script_.missing_operators();
+  std::set<std::string> missing = script_->missing_operators();
+  llvm::SetVector<const ir::Function*> reached;
+  for (const auto& [name, method] : binding().methods) {
+    reached.insert(&method);
+  }
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    ir::walk(reached[next]->graph().body(), [&](const ir::Node& node) {
+      if (node.kind == ir::NodeKind::Call) {
+        reached.insert(node.callee);
+      } else if (node.kind == ir::NodeKind::Operator && operator_of(node).is_absent) {
+        missing.emplace(node.name());
+      }
+    });
+  }
+  return missing;
 }
 
 }  // namespace taper

@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "core/cuda/stream.h"
+#include "core/format.h"
 #include "ir/builder.h"
 #include "runtime/arguments.h"
 #include "runtime/deep_copy.h"
@@ -72,7 +73,7 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
     const auto handle_to = [&](const ir::Function* definition) {
       return RuntimeAccess::make<Function>(module, *definition, *parts.programs.at(definition));
     };
-    if (const std::scoped_lock lock(parts.mutex); parts.definitions.contains(key)) {
+    if (const std::scoped_lock lock(parts.mutex); !parts.model && parts.definitions.contains(key)) {
       return handle_to(parts.definitions.at(key));
     }
 
@@ -89,6 +90,14 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
   });
 }
 
+Model& model_for_attribute(const Module& module, std::string_view name) {
+  Model* model = RuntimeAccess::model(module);
+  if (model == nullptr) {
+    fail(ErrorKind::Input, "there is no attribute '{}': only a saved model has any", name);
+  }
+  return *model;
+}
+
 }  // namespace
 
 Function Module::function(std::string_view name) const {
@@ -97,6 +106,35 @@ Function Module::function(std::string_view name) const {
 
 Function Module::function() const {
   return cached_function(*this, std::nullopt);
+}
+
+std::vector<std::string> Module::function_names() const {
+  return throwing_only_errors([&] {
+    if (impl_->model) {
+      return impl_->model->method_names();
+    }
+    std::set<std::string> names;
+    for (const frontend::Definition& definition : impl_->script->script().definitions()) {
+      names.insert(definition.name);
+    }
+    for (const std::unique_ptr<ir::Function>& function : impl_->graphs) {
+      names.insert(function->name());
+    }
+    return std::vector(names.begin(), names.end());
+  });
+}
+
+std::vector<std::string> Module::attribute_names() const {
+  return throwing_only_errors(
+      [&] { return impl_->model ? impl_->model->attribute_names() : std::vector<std::string>(); });
+}
+
+Value Module::attribute(std::string_view name) const {
+  return throwing_only_errors([&] { return model_for_attribute(*this, name).attribute(name); });
+}
+
+void Module::set_attribute(std::string_view name, const Value& value) const {
+  throwing_only_errors([&] { model_for_attribute(*this, name).set_attribute(name, value); });
 }
 
 std::map<std::string, std::string> Module::extra_files() const {
@@ -110,6 +148,9 @@ Module::Stats Module::stats() const noexcept {
 
 Value Function::call(std::span<const Value> arguments, const Keywords& keywords,
                      const CallOptions& options) const {
+  if (impl_->is_stale != nullptr && *impl_->is_stale) {
+    return impl_->module.function(impl_->signature.name).call(arguments, keywords, options);
+  }
   return throwing_only_errors([&] {
     auto& parts = *RuntimeAccess::impl(impl_->module);
     if (impl_->state != nullptr) {
@@ -130,6 +171,9 @@ Value Function::call(std::span<const Value> arguments, const Keywords& keywords,
 
 void Function::prepare(std::span<const Value> examples, const Keywords& keywords,
                        const CallOptions& options) const {
+  if (impl_->is_stale != nullptr && *impl_->is_stale) {
+    return impl_->module.function(impl_->signature.name).prepare(examples, keywords, options);
+  }
   throwing_only_errors([&] {
     auto& parts = *RuntimeAccess::impl(impl_->module);
     const cuda::StreamScope stream(options.stream);  // For the copies.
@@ -144,13 +188,30 @@ void Function::prepare(std::span<const Value> examples, const Keywords& keywords
   });
 }
 
+std::string Function::signature() const {
+  return throwing_only_errors([&] {
+    const ir::Schema& schema = impl_->signature;
+    std::vector<std::string> parts;
+    for (const ir::Parameter& parameter : schema.parameters) {
+      if (parameter.is_keyword_only && !llvm::is_contained(parts, "*")) {
+        parts.emplace_back("*");
+      }
+      parts.push_back(
+          fmt::format("{}: {}{}", parameter.name, ir::annotation_of(parameter.type),
+                      parameter.default_value ? " = " + repr(*parameter.default_value) : ""));
+    }
+    return fmt::format("{}({}) -> {}", schema.name, llvm::join(parts, ", "),
+                       ir::annotation_of(schema.results.front().type));
+  });
+}
+
 const Environment& RuntimeAccess::environment(const Module& module) {
   return module.impl_->scope->environment();
 }
 
 const ir::Function& RuntimeAccess::definition(const Module& module,
                                               std::optional<std::string_view> name) {
-  const Module::Impl& parts = *module.impl_;
+  Module::Impl& parts = *module.impl_;
   if (parts.model) {
     return parts.model->method(name.value_or("forward"));
   }
@@ -182,7 +243,7 @@ Value RuntimeAccess::evaluate(const Module& module, const std::shared_ptr<const 
   });
 }
 
-const Model* RuntimeAccess::model(const Module& module) {
+Model* RuntimeAccess::model(const Module& module) {
   return module.impl_->model ? &*module.impl_->model : nullptr;
 }
 

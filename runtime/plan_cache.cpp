@@ -78,7 +78,8 @@ std::shared_ptr<const RegionPlan> PlanCache::lookup(const Key& key, CallMode mod
 // False if the key is taken.
 bool PlanCache::insert(const Key& key, const std::shared_ptr<const RegionPlan>& plan,
                        CallMode mode) {
-  Entries added = {{key, plan, plan->plan.footprint() + (2 * key.size() * sizeof(std::int64_t)), plan->plan.held_bytes()}};
+  Entries added = {{key, plan, plan->plan.footprint() + (2 * key.size() * sizeof(std::int64_t)),
+                    plan->plan.held_bytes()}};
   Entries evicted;  // Freed after the lock is released.
 
   const std::scoped_lock lock(mutex_);
@@ -90,7 +91,8 @@ bool PlanCache::insert(const Key& key, const std::shared_ptr<const RegionPlan>& 
   recent_.splice(recent_.begin(), added);
   note_use(recent_.begin(), mode);
 
-  while (recent_.size() > max_plans || ((bytes_ > max_bytes || held_bytes_ > max_held_bytes) && recent_.size() > 1)) {
+  while (recent_.size() > max_plans ||
+         ((bytes_ > max_bytes || held_bytes_ > max_held_bytes) && recent_.size() > 1)) {
     discount(recent_.back());
     index_.erase(recent_.back().key);
     evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));

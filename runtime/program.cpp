@@ -170,7 +170,8 @@ class Assembler {
   // Only through an `Any` or an object can a value lead back to its holder.
   void watch_what_is_stored(const Site& site) {
     const ir::Node& node = *site.node;
-    const auto* parameters = node.kind == ir::NodeKind::Operator ? &node.schema->parameters : nullptr;
+    const auto* parameters =
+        node.kind == ir::NodeKind::Operator ? &node.schema->parameters : nullptr;
     const bool stores = node.kind == ir::NodeKind::SetAttr ||
                         (site.host != nullptr && parameters != nullptr && parameters->size() > 1 &&
                          parameters->front().is_written());

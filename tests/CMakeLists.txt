@@ -19,7 +19,8 @@ if(CUDAToolkit_FOUND)
 endif()
 
 # All that ThreadSanitizer runs, so that its build need not compile the rest.
-add_executable(taper-thread-tests EXCLUDE_FROM_ALL runtime/threads_test.cpp)
+add_executable(taper-thread-tests EXCLUDE_FROM_ALL
+  core/thread_pool_test.cpp runtime/threads_test.cpp)
 target_link_libraries(taper-thread-tests PRIVATE taper_layers GTest::gmock_main)
 set_target_properties(taper-thread-tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

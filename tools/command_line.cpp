@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include <llvm/Support/raw_ostream.h>
 
@@ -29,6 +30,22 @@ bool CommonFlags::parse(llvm::ArrayRef<const char*> words, llvm::StringRef overv
   cl::ResetAllOptionOccurrences();
   return cl::ParseCommandLineOptions(static_cast<int>(separator - words.begin()), words.data(),
                                      overview, &llvm::errs());
+}
+
+void CommonFlags::check_output(const std::string& output,
+                               llvm::ArrayRef<std::string> others) const {
+  std::vector<std::string> inputs = {file};
+  llvm::append_range(inputs, decompositions);
+  llvm::append_range(inputs, arguments);
+  llvm::append_range(inputs, others);
+  for (const std::string& input : inputs) {
+    std::error_code absent;
+    if (output != "-" && std::filesystem::is_regular_file(input, absent) &&
+        std::filesystem::equivalent(input, output, absent)) {
+      fail(ErrorKind::Input, "cannot write to '{}', since that would replace the input '{}'",
+           output, input);
+    }
+  }
 }
 
 passes::Options CommonFlags::pass_options(const Environment& environment) const {

@@ -38,6 +38,9 @@ struct CommonFlags : WithoutLlvmFlags {
   /// Sets every flag that has been made. If the usage is wrong, says why and gives false.
   bool parse(llvm::ArrayRef<const char*> words, llvm::StringRef overview);
 
+  /// Throws if writing to `output` would replace a file that the tool reads, or one of `others`.
+  void check_output(const std::string& output, llvm::ArrayRef<std::string> others = {}) const;
+
   passes::Options pass_options(const Environment& environment) const;
 };
 

@@ -44,7 +44,7 @@ void check_profiled_calls(const ir::Graph& graph, const Module& module) {
     const auto* calls = custom_operators_of(module).profiles_of(operator_of(node));
     const auto arguments = profile_tensors(types);
     try {
-      if (calls != nullptr && arguments) {
+      if (calls != nullptr && arguments && !may_profile_items(*calls, types)) {
         require_profile(*calls, *arguments);
       }
     } catch (const Error& error) {

@@ -6,6 +6,8 @@
 #include "core/file.h"
 #include "core/npy.h"
 #include "frontend/archive/archive.h"
+#include "frontend/exported/program.h"
+#include "runtime/model.h"
 
 namespace taper::tools {
 namespace {
@@ -53,7 +55,15 @@ Module load_module(const Library& library, const std::shared_ptr<const Source>& 
   return RuntimeAccess::module(library, source, format_of(*source), options);
 }
 
-const ir::Function& find_definition(const Module& module, std::string_view name) {
+const ir::Function& find_definition(const Module& module, std::string_view name,
+                                    llvm::ArrayRef<std::string> arguments) {
+  const Model* model = RuntimeAccess::model(module);
+  const std::string flat = frontend::flat_method("forward");
+  const auto is_display = [](llvm::StringRef text) { return text.find_first_of("([{") == 0; };
+  if (name.empty() && model != nullptr && model->is_exported() &&
+      llvm::is_contained(model->method_names(), flat) && llvm::none_of(arguments, is_display)) {
+    name = flat;
+  }
   return RuntimeAccess::definition(module, name.empty() ? std::nullopt : std::optional(name));
 }
 

@@ -18,8 +18,10 @@ std::shared_ptr<const Source> read_source(const std::string& path);
 Module load_module(const Library& library, const std::shared_ptr<const Source>& source,
                    const Options& options = {});
 
-/// With an empty name, the module's default function.
-const ir::Function& find_definition(const Module& module, std::string_view name);
+/// With an empty name, the module's default function. That of an exported program with nested
+/// inputs has a flat form too, and the arguments show which is meant.
+const ir::Function& find_definition(const Module& module, std::string_view name,
+                                    llvm::ArrayRef<std::string> arguments);
 
 /// One value for each parameter: a `.npy` file's array, an expression's value, or the default.
 /// Throws an input error that names the parameter.

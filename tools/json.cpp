@@ -5,6 +5,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/JSON.h>
 
+#include "core/device_name.h"
 #include "core/dict.h"
 #include "core/error.h"
 #include "core/format.h"
@@ -71,7 +72,7 @@ std::string json_value(const Value& value, int depth) {
     case Value::Kind::Complex:
       return fmt::format(R"({{"{}": {}}})", name_of(value.kind()), json_number(value));
     case Value::Kind::Device:
-      return fmt::format(R"({{"device": "{}"}})", name_of(value.to_device()));
+      return fmt::format(R"({{"device": "{}"}})", device_name(value));
     case Value::Kind::String:
       return json_string(value.to_string());
     case Value::Kind::Tensor:

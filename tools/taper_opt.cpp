@@ -156,7 +156,7 @@ std::string emit(std::unique_ptr<ir::Graph> graph, const OptFlags& flags,
 std::string transform(const Library& library, const std::shared_ptr<const Source>& source,
                       const OptFlags& flags, PassMonitor& monitor) {
   const Module module = load_module(library, source);
-  const ir::Function& definition = find_definition(module, flags.function);
+  const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
   std::unique_ptr<ir::Graph> graph = ir::clone(definition.graph());
   if (flags.verify_each) {
     ir::verify(*graph);
@@ -181,6 +181,9 @@ std::string transform(const Library& library, const std::shared_ptr<const Source
     passes::run_pass(*passes::find_pass("inline"), *graph, options);
     passes::run_pass(*passes::find_pass("constant-propagation"), *graph, options);
     check_profiled_calls(*graph, module);
+  }
+  if (flags.emit == Emit::IR && (!flags.pass_requests.empty() || !flags.profiles.empty())) {
+    passes::require_input_types(*graph, options.environment.operators);
   }
   return emit(std::move(graph), flags, arguments, options.environment);
 }
@@ -231,7 +234,7 @@ std::string describe_library(const Library& library, const OptFlags& flags) {
 
 ExitStatus check_archive(const Library& library, const std::string& file) {
   const Module module = load_module(library, read_source(file));
-  const Model* model = RuntimeAccess::model(module);
+  Model* model = RuntimeAccess::model(module);
   if (model == nullptr) {
     fail(ErrorKind::Input, "--check takes a TorchScript archive, which '{}' is not", file);
   }
@@ -245,6 +248,7 @@ ExitStatus check_archive(const Library& library, const std::string& file) {
 }
 
 ExitStatus write_output(const OptFlags& flags) {
+  flags.check_output(flags.output, flags.profiles);
   const Library library = extended_library(flags.decompositions, flags.profiles);
   if (flags.check) {
     return check_archive(library, flags.file);

@@ -164,6 +164,7 @@ void report_speed(llvm::function_ref<void()> call, Microseconds first_call,
 }
 
 ExitStatus run_function(const RunFlags& flags) {
+  flags.check_output(flags.record_profiles);
   const Library library = extended_library(flags.decompositions);
   Options options = flags.options();
   if (!flags.record_profiles.empty()) {
@@ -173,7 +174,7 @@ ExitStatus run_function(const RunFlags& flags) {
   const passes::Options pass_options = flags.pass_options(RuntimeAccess::environment(module));
   passes::check_options(pass_options);
 
-  const ir::Function& definition = find_definition(module, flags.function);
+  const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
   const ir::Schema& signature = definition.signature();
   const CallArguments arguments(
       signature, evaluate_arguments(module, signature, flags.arguments, flags.call_options()));

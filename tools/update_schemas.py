@@ -1,4 +1,4 @@
-"""Rewrites builtins/aten_schemas.txt from the installed PyTorch, which no build needs."""
+"""Rewrites builtins/aten_schemas.txt from the installed PyTorch, torchvision and torchaudio."""
 
 import importlib
 import re
@@ -11,6 +11,7 @@ TABLE = Path(__file__).resolve().parent.parent / "builtins" / "aten_schemas.txt"
 HEADER = """\
 # The schemas of the tensor operators, written by tools/update_schemas.py from PyTorch {version}.
 # Lookup is a binary search by name. Overloads are in the order that matching tries them.
+# A comment after a schema says that the operator may draw random numbers.
 """
 
 # Operators that no inference script calls: gradients, vendor kernels, quantization and plumbing.
@@ -31,14 +32,27 @@ PRIVATE = re.compile(
     r"|pack_padded_sequence|pad_circular|pad_packed_sequence|reshape_from_tensor|safe_softmax"
     r"|shape_as_tensor|softmax|sparse_(addmm|log_softmax|mm|softmax|sum)|spdiags|spsolve|to_copy"
     r"|transformer_encoder_layer_fwd|unique2?|unsafe_(index|index_put|view)|upsample_\w+\dd(_aa)?"
-    r"|weight_norm)"
+    r"|weight_norm|autocast_to_\w+|embedding_bag_forward_only|pdist_forward"
+    r"|linalg_(det|eigh|slogdet|solve_ex|svd)|trilinear|conj_physical)"
 )
 
 # Tensor operators that TorchScript has and eager PyTorch lacks.
 SCRIPT_ONLY = re.compile(
     r"aten::(__interpolate.*|_no_grad_\w+|as_tensor|backward.*|copy_\.(int|float)|cpu|cuda"
     r"|dist_backward|grad|split|to\.prim_\w+)|prim::(NumToTensor\.Scalar|abs|data)"
+    r"|aten::(Generator|initial_seed|manual_seed\.generator|seed)"
 )
+
+# Operators of torchvision and torchaudio, and those of Core ATen that would pass for noise.
+ALSO_WANTED = re.compile(
+    r"torchvision::(nms|(ps_)?roi_(align|pool)|deform_conv2d)|torchaudio::_lfilter_core_loop"
+    r"|aten::(_adaptive_avg_pool2d|avg_pool2d|convolution|embedding_dense|max_pool2d_with_indices"
+    r"|native_(group|layer)_norm)_backward"
+    r"|aten::(_native_batch_norm_legit|normal|rrelu_with_noise)_functional"
+)
+
+# Archives from older releases of torchaudio call it.
+OLD_FILTER = "torchaudio::_lfilter(Tensor waveform, Tensor a_coeffs, Tensor b_coeffs) -> Tensor"
 
 # TorchScript takes a number on the left of these too.
 REFLECTED = [
@@ -67,6 +81,8 @@ WRITES = {
     "native_batch_norm": ("running_mean", "running_var"),
     "_no_grad_embedding_renorm_": ("weight",),
 }
+# Two generators with one seed must stay two.
+UNTAGGED_RANDOM = ("_no_grad_normal_", "_no_grad_uniform_", "Generator", "seed")
 
 
 def name_of(schema: str) -> str:
@@ -76,7 +92,8 @@ def name_of(schema: str) -> str:
 def is_wanted(schema: str, is_eager: bool) -> bool:
     if UNREPRESENTABLE.search(schema):
         return False
-    if SCRIPT_ONLY.fullmatch(schema.partition("(")[0]):
+    overload = schema.partition("(")[0]
+    if SCRIPT_ONLY.fullmatch(overload) or ALSO_WANTED.fullmatch(overload):
         return True
     namespace, _, name = name_of(schema).partition("::")
     is_public = not name.startswith("_") or PRIVATE.fullmatch(name) is not None
@@ -98,18 +115,26 @@ def with_true_aliases(schema: str) -> str:
     return f"{parameters} -> {results}"
 
 
+def is_random(torch: Any, name: str) -> bool:
+    """Of any overload, since PyTorch tags only those that eager mode has."""
+    namespace, _, bare = name.partition("::")
+    packet = getattr(getattr(torch.ops, namespace), bare)
+    tags = [tag for overload in packet.overloads() for tag in getattr(packet, overload).tags]
+    return torch.Tag.nondeterministic_seeded in tags or bare in UNTAGGED_RANDOM
+
+
 def tensor_schemas(torch: Any) -> Iterator[str]:
     eager = set(torch._C._dispatch_get_all_op_names())
     for name in {schema.name for schema in torch._C._jit_get_all_schemas()}:
         for schema in map(str, torch._C._jit_get_schemas_for_operator(name)):
             overload = schema.partition("(")[0]
             if is_wanted(schema, overload in eager and torch._C._dispatch_has_kernel(overload)):
-                yield with_true_aliases(schema)
+                yield with_true_aliases(schema) + ("  # random" if is_random(torch, name) else "")
 
 
 def main() -> None:
-    torch = importlib.import_module("torch")
-    schemas = sorted([*tensor_schemas(torch), *REFLECTED, LIST_SUM], key=name_of)
+    torch, *_ = map(importlib.import_module, ["torch", "torchvision", "torchaudio.functional"])
+    schemas = sorted([*tensor_schemas(torch), *REFLECTED, LIST_SUM, OLD_FILTER], key=name_of)
     version = ".".join(torch.__version__.split(".")[:2])
     TABLE.write_text(HEADER.format(version=version) + "".join(f"{line}\n" for line in schemas))
 

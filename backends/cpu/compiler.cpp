@@ -84,14 +84,16 @@ std::unique_ptr<llvm::TargetMachine> Compiler::borrow_machine() {
                                   llvm::CodeModel::Small, llvm::CodeGenOptLevel::Less));
 }
 
-std::string Compiler::compile(const kernel::Kernel& kernel, const Schedule& schedule,
-                              Output output) {
+std::string Compiler::compile(llvm::ArrayRef<ScheduledKernel> kernels, Output output) {
   auto [bytes, machine] = with_llvm(std::make_unique<Compilation>(), [&](Compilation& job) {
     job.machine = borrow_machine();
     job.context.setDiscardValueNames(output != Output::LLVM);
     job.module.setTargetTriple(job.machine->getTargetTriple().str());
     job.module.setDataLayout(job.machine->createDataLayout());
-    emit_kernel(job.module, kernel, schedule, target_);
+    for (const auto [index, each] : llvm::enumerate(kernels)) {
+      emit_kernel(job.module, each.kernel, each.schedule, target_)
+          .setName("kernel" + llvm::Twine(index));
+    }
     job.run_passes(output);
     return std::pair(std::string(job.bytes), std::move(job.machine));
   });
@@ -143,7 +145,7 @@ std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, 
   parallel_for(std::ssize(missing), std::min(threads, max_compiling_threads), [&](auto index) {
     const auto [source, key, code] = missing[index];
     gate_.enter();
-    *code = insert(*key, load_object(compile(source->kernel, source->schedule, Output::Object)));
+    *code = insert(*key, load_object(compile(*source, Output::Object)));
   });
 
   std::vector<LoadedCode> result;

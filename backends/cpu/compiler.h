@@ -42,7 +42,8 @@ class Compiler {
   /// has been compiled. The others pass the gate, which may throw, and share the threads.
   std::vector<LoadedCode> load(llvm::ArrayRef<ScheduledKernel> kernels, int threads);
 
-  std::string compile(const kernel::Kernel& kernel, const Schedule& schedule, Output output);
+  /// One module, in which the functions are `kernel0`, `kernel1` and so on.
+  std::string compile(llvm::ArrayRef<ScheduledKernel> kernels, Output output);
 
  private:
   std::unique_ptr<llvm::TargetMachine> borrow_machine();

@@ -100,7 +100,7 @@ LoadedCode load_object(std::string_view object) {
            linker.hasError() ? linker.getErrorString().str() : "no symbol " + memory->missing());
     }
     memory->finalizeMemory(nullptr);
-    return {reinterpret_cast<KernelFunction>(linker.getSymbolLocalAddress("kernel")), memory};
+    return {reinterpret_cast<KernelFunction>(linker.getSymbolLocalAddress("kernel0")), memory};
   });
 }
 

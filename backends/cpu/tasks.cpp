@@ -27,9 +27,9 @@ Tasks::Tasks(const kernel::Kernel& kernel, const Schedule& schedule, int max_thr
       parameters_(kernel.extents.begin(), kernel.extents.end()),
       threads_(static_cast<int>(
           std::clamp<double>(schedule.work / min_work_per_thread, 1, max_threads))),
-      shares_(threads_ * static_cast<std::int64_t>(std::clamp(
-                             schedule.work / threads_ / max_work_per_share, 1.0,
-                             max_shares_per_thread))) {
+      shares_(threads_ *
+              static_cast<std::int64_t>(std::clamp(schedule.work / threads_ / max_work_per_share,
+                                                   1.0, max_shares_per_thread))) {
   for (const kernel::Access& access : kernel.accesses) {
     parameters_.push_back(access.position.offset);
     for (kernel::Axis axis = 0; axis < layout_.axis_count; ++axis) {

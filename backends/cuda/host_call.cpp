@@ -16,8 +16,8 @@ PreparedCall prepare_call_on_host(const LibraryCall& call, llvm::ArrayRef<Value>
     }
   }
 
-  return [on_host = taper::prepare_library_call(call, placeholders, results, threads, holdings), operands,
-          results = results.vec()](std::byte* const* tensors) {
+  return [on_host = taper::prepare_library_call(call, placeholders, results, threads, holdings),
+          operands, results = results.vec()](std::byte* const* tensors) {
     std::vector<Tensor> copies;
     copies.reserve(operands.size() + results.size());
     for (const Layout& layout : operands) {

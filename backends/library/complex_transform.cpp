@@ -144,8 +144,7 @@ Phasor turn(std::int64_t numerator, std::int64_t denominator) {
 
 // Other lengths use Bluestein's identity, jk = (j^2 + k^2 - (k - j)^2) / 2, which makes the
 // transform a convolution with a chirp.
-ComplexTransform::ComplexTransform(std::int64_t length)
-    : length_(length), room_(room_for(length)) {
+ComplexTransform::ComplexTransform(std::int64_t length) : length_(length), room_(room_for(length)) {
   roots_.reserve(room_);
   for (std::int64_t k = 0; k < room_; ++k) {
     roots_.push_back(turn(k, room_));

@@ -48,7 +48,8 @@ Band band_for(const ConvolutionArguments& call, std::size_t axis, Share rows) {
   const std::int64_t padding = call.padding_before[axis];
   const std::int64_t window = ((call.weight->sizes[axis + 2] - 1) * call.dilation[axis]) + 1;
   if (!call.transposed) {
-    const Share padded{(rows.begin * stride) - padding, ((rows.end - 1) * stride) - padding + window};
+    const Share padded{(rows.begin * stride) - padding,
+                       ((rows.end - 1) * stride) - padding + window};
     const Share inputs{std::max<std::int64_t>(padded.begin, 0), std::min(padded.end, size)};
     return {rows, inputs, inputs.begin - padded.begin, padded.end - inputs.end};
   }
@@ -87,7 +88,8 @@ class ConvolutionCutter {
     const std::int64_t rest = llvm::divideCeilSigned(wanted, slabs);
     const bool has_enough_images = images % rest == 0 || images >= 4 * rest;
     const std::int64_t batches = has_enough_images ? rest : images;
-    const std::vector<Band> bands = bands_for(has_enough_images ? 1 : rest / std::gcd(rest, images));
+    const std::vector<Band> bands =
+        bands_for(has_enough_images ? 1 : rest / std::gcd(rest, images));
 
     for (std::int64_t batch = 0; batch < batches; ++batch) {
       for (const Band& band : bands) {
@@ -133,8 +135,8 @@ class ConvolutionCutter {
       bias.emplace(*call_.bias).cut(0, outputs);
     }
 
-    PreparedCall& call = prepared_[{images.size(), band.inputs.size(), band.rows.size(), band.before,
-                                    band.after, outputs.begin}];
+    PreparedCall& call = prepared_[{images.size(), band.inputs.size(), band.rows.size(),
+                                    band.before, band.after, outputs.begin}];
     if (!call) {
       const DnnlOperands operands{input.tensor(), weight.tensor(),
                                   bias ? std::optional(bias->tensor()) : std::nullopt,

@@ -106,7 +106,8 @@ PreparedCall try_prepare_few_rows(const Request& request) {
     return pack_strips(Batch::of_matrices(request.layout(1)).item<float>(weight->data(), 0));
   };
   FewRowsProduct product{Batch::of_matrices(request.layout(0)), Batch::of_matrices(result),
-                         std::nullopt, request.holdings.weights.find_or_pack(weight, "strips", pack)};
+                         std::nullopt,
+                         request.holdings.weights.find_or_pack(weight, "strips", pack)};
   if (!request.arguments[2].is_none()) {
     product.bias = Batch::of_vectors(request.layout(2), 0);
   }

@@ -61,13 +61,11 @@ PreparedCall prepare_routine(const LibraryCall& call, const routines::Request& r
 }  // namespace
 
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
-                                  llvm::ArrayRef<Layout> results, int threads,
-                                  Holdings& holdings) {
+                                  llvm::ArrayRef<Layout> results, int threads, Holdings& holdings) {
   if (std::ranges::all_of(results, [](const Layout& result) { return result.numel() == 0; })) {
     return [](std::byte* const* /*tensors*/) {};
   }
-  return prepare_routine(
-      call, {arguments, results, std::max(threads, 1), holdings});
+  return prepare_routine(call, {arguments, results, std::max(threads, 1), holdings});
 }
 
 }  // namespace taper

@@ -22,7 +22,6 @@ struct Holdings {
 /// Does once whatever depends only on layouts. The arguments' tensors may have any strides, zero
 /// and negative included. They are placeholders, except for constants, whose elements never change.
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
-                                  llvm::ArrayRef<Layout> results, int threads,
-                                  Holdings& holdings);
+                                  llvm::ArrayRef<Layout> results, int threads, Holdings& holdings);
 
 }  // namespace taper

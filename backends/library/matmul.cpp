@@ -136,7 +136,9 @@ PreparedCall prepare_floats(const BatchedProduct& product, int threads) {
 }
 
 PreparedCall prepare_packed_piece(const DnnlOperands& operands, Holdings& holdings) {
-  const auto dense = [](ShapeRef sizes) { return describe(contiguous_layout(DType::Float32, sizes)); };
+  const auto dense = [](ShapeRef sizes) {
+    return describe(contiguous_layout(DType::Float32, sizes));
+  };
   const std::int64_t columns = operands.weight->sizes[1];
   const auto describe_primitive = [&](const auto& attributes, const dnnl::engine& engine) {
     const dnnl::matmul::desc operation(dense(operands.input->sizes),
@@ -171,9 +173,10 @@ PreparedCall prepare_packed(const Request& request, const BatchedProduct& produc
 
     PreparedCall& call = prepared[{band.size(), slab.begin}];
     if (!call) {
-      call = prepare_packed_piece({input.tensor(), weight.tensor(),
-                                   product.bias ? std::optional(bias.tensor()) : std::nullopt, columns},
-                                  request.holdings);
+      call = prepare_packed_piece(
+          {input.tensor(), weight.tensor(),
+           product.bias ? std::optional(bias.tensor()) : std::nullopt, columns},
+          request.holdings);
     }
     pieces.push_back(
         {call, input.offset, weight.offset, bias.offset, (band.begin * columns) + slab.begin});

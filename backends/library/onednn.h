@@ -29,8 +29,9 @@ struct DnnlOperands {
 using DnnlDescriber =
     llvm::function_ref<dnnl::primitive_desc(const dnnl::primitive_attr&, const dnnl::engine&)>;
 
-/// Prepares the primitive that `describe_primitive` asks for, to run on one thread. An operand that is not in the layout
-/// that it wants is copied: once if it is a constant weight, and otherwise at each call.
+/// Prepares the primitive that `describe_primitive` asks for, to run on one thread. An operand that
+/// is not in the layout that it wants is copied: once if it is a constant weight, and otherwise at
+/// each call.
 PreparedCall prepare_dnnl(const DnnlOperands& operands, Holdings& holdings,
                           DnnlDescriber describe_primitive);
 

@@ -8,6 +8,7 @@
 
 #include "builtins/host/elements.h"
 #include "builtins/host/thunk.h"
+#include "core/device_name.h"
 #include "core/dict.h"
 #include "core/error.h"
 #include "core/format.h"
@@ -102,22 +103,25 @@ Complex conjugate(Complex number) {
   return std::conj(number);
 }
 
-Device device_from_text(std::string_view text) {
-  for (const Device device : {Device::CPU, Device::CUDA}) {
-    llvm::StringRef index = text;
-    if (index.consume_front(name_of(device)) && (index.empty() || index == ":0")) {
-      return device;
-    }
+Value device_from_text(std::string_view text) {
+  const std::optional<Value> device = parse_device(text);
+  if (!device) {
+    fail("{} is no device, as 'cpu' and 'cuda:0' are", quote(text));
   }
-  fail("the device must be 'cpu' or 'cuda', not {}", quote(text));
+  return *device;
 }
 
-Device device_with_index(std::string_view type, Int index) {
+Value device_with_index(std::string_view type, Int index) {
   return device_from_text(fmt::format("{}:{}", type, index));
 }
 
-Value device_index(const Value& device) {
-  return device.to_device() == Device::CPU ? Value() : Value(0);
+std::string type_of_device(const Value& device) {
+  return std::string(device_type(device));
+}
+
+Value index_of_device(const Value& device) {
+  const std::optional<int> index = device_index(device);
+  return index ? Value(*index) : Value();
 }
 
 Value unwrap_optional(const Value& optional) {
@@ -166,8 +170,8 @@ constexpr auto conversion_rows = std::to_array<Row>({
     {"aten::device(str a) -> Device", thunk<device_from_text>},
     {"aten::device.with_index(str type, int index) -> Device", thunk<device_with_index>},
     {"aten::device.Device(Device a) -> Device", first_argument},
-    {"prim::type(Device self) -> str", thunk<str>},
-    {"prim::index(Device self) -> int?", thunk<device_index>},
+    {"prim::type(Device self) -> str", thunk<type_of_device>},
+    {"prim::index(Device self) -> int?", thunk<index_of_device>},
 
     {"aten::_unwrap_optional(t(a)? optional) -> t(a)", thunk<unwrap_optional>, moves},
     {"prim::unchecked_unwrap_optional(t(a)? optional) -> t(a)", thunk<unwrap_optional>, moves},

@@ -206,6 +206,7 @@ constexpr auto element_rows = std::to_array<Row>({
      thunk<copy_of_tensor>, reads},
 
     {"aten::storage_offset(Tensor self) -> int", thunk<storage_offset>, reads},
+    {"aten::sym_storage_offset(Tensor self) -> SymInt", thunk<storage_offset>, reads},
     {"aten::is_set_to(Tensor self, Tensor tensor) -> bool", thunk<is_set_to>, reads},
     {"prims::set_(Tensor(a! -> *) self, Tensor(b -> *) source) -> Tensor(a!)", in_place<set_to>,
      reads},

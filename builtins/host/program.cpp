@@ -10,6 +10,7 @@
 #include "core/format.h"
 #include "core/tensor.h"
 #include "ir/kept_types.h"
+#include "ir/type_text.h"
 
 namespace taper::host {
 namespace {
@@ -59,6 +60,26 @@ void assert_int_or_pair(const Items& values, std::string_view name) {
   }
 }
 
+// The stride of an axis of size 1 is never used.
+void require_type(const TensorImpl& input, std::string_view name, std::string_view type) {
+  const auto text = std::make_shared<const Source>("<type>", std::string(type));
+  ir::Scanner scanner(text);
+  const ir::TensorFacts wanted = ir::read_type(scanner).facts();
+  bool fits = wanted.dtype.value_or(input.dtype) == input.dtype &&
+              (!wanted.sizes || wanted.sizes->size() == input.rank()) &&
+              (!wanted.strides || wanted.strides->size() == input.rank());
+  for (std::size_t axis = 0; fits && axis < input.rank(); ++axis) {
+    const std::int64_t size = input.sizes[axis];
+    fits = (!wanted.sizes || (*wanted.sizes)[axis].value_or(size) == size) &&
+           (!wanted.strides || size == 1 || (*wanted.strides)[axis] == input.strides[axis]);
+  }
+  if (!fits) {
+    fail(ErrorKind::Input,
+         "this graph was specialised for '{}' of type {}, but got {} of shape {} with strides {}",
+         name, type, name_of(input.dtype), format_shape(input.sizes), format_shape(input.strides));
+  }
+}
+
 /// Spelled as PyTorch spells them.
 std::string cpu_capability() {
 #ifdef __x86_64__
@@ -87,6 +108,21 @@ void keep_static_type(const HostCall& call) {
   ir::keep_type(call[0], call.node->input(0)->type);
 }
 
+// Models ask for gradients that only some of their callers take, so asking is no error.
+void ask_for_gradient(const HostCall& call) {
+  console_of(call).wants_gradients |= call[1].to_bool();
+  call.result() = call[0];
+}
+
+template <bool Answer>
+void answer_without_gradients(const HostCall& call) {
+  if (console_of(call).wants_gradients) {
+    fail(ErrorKind::Unsupported, "{} is unsupported after requires_grad_(): Taper has no autograd",
+         call.node->name());
+  }
+  call.result() = Answer;
+}
+
 void do_nothing() {}
 
 constexpr auto program_rows = std::to_array<Row>({
@@ -111,6 +147,12 @@ constexpr auto program_rows = std::to_array<Row>({
     {"aten::is_autocast_cpu_enabled() -> bool", constant_result<false>},
     {"aten::is_grad_enabled() -> bool", constant_result<false>},
     {"aten::set_grad_enabled(bool val) -> ()", thunk<do_nothing>},
+    {"aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!)",
+     ask_for_gradient, HostKind::Effect},
+    {"prim::requires_grad(Tensor a) -> bool", answer_without_gradients<false>, reads},
+    {"aten::is_leaf(Tensor self) -> bool", answer_without_gradients<true>, reads},
+    {"prim::RequireType(Tensor input, str name, str type) -> ()", thunk<require_type>,
+     HostKind::Raises},
 });
 
 }  // namespace

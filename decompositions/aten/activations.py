@@ -83,7 +83,8 @@ def rrelu(
         raise RuntimeError(f"the lower bound {lower} exceeds the upper bound {upper}")
     if not training:
         return leaky_relu(self, (low + high) / 2)
-    return broadcast_prelu(self, low + (high - low) * torch.rand_like(require_floating(self)))
+    fractions = torch.rand_like(require_floating(self), generator=generator)
+    return broadcast_prelu(self, low + (high - low) * fractions)
 
 
 @register_decomposition(aten.elu.default)

@@ -178,5 +178,6 @@ def transformer_encoder_layer(
 
 @register_decomposition(aten._nested_tensor_from_mask_left_aligned.default)
 def can_nest(t: Tensor, mask: Tensor) -> bool:
-    """With no nested tensors, no mask qualifies, and nn.TransformerEncoder keeps its mask."""
-    return False
+    if t.dim() != 3 or mask.dtype != torch.bool or mask.size() != t.size()[:2]:
+        raise RuntimeError(f"a mask of shape {mask.shape} does not fit a batch of shape {t.shape}")
+    return not bool((mask[:, 1:] & ~mask[:, :-1]).any())

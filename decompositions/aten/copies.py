@@ -234,3 +234,26 @@ def overwrite_(part: Tensor, src: Tensor) -> None:
     if part.size() != src.size():
         raise RuntimeError(f"src has shape {src.size()}, but the part to replace has {part.size()}")
     part.copy_(src)
+
+
+def is_autocast(x: Tensor, cuda_enabled: bool, cpu_enabled: bool) -> bool:
+    return cuda_enabled if x.is_cuda else cpu_enabled
+
+
+@register_decomposition(aten._autocast_to_reduced_precision.default)
+def autocast_to_reduced_precision(
+    self: Tensor,
+    cuda_enabled: bool,
+    cpu_enabled: bool,
+    cuda_dtype: torch.dtype,
+    cpu_dtype: torch.dtype,
+) -> Tensor:
+    if self.dtype == torch.float32 and is_autocast(self, cuda_enabled, cpu_enabled):
+        return self.to(cuda_dtype if self.is_cuda else cpu_dtype)
+    return self
+
+
+@register_decomposition(aten._autocast_to_full_precision.default)
+def autocast_to_full_precision(self: Tensor, cuda_enabled: bool, cpu_enabled: bool) -> Tensor:
+    is_narrow = self.dtype == torch.float16 or self.dtype == torch.bfloat16
+    return self.float() if is_narrow and is_autocast(self, cuda_enabled, cpu_enabled) else self

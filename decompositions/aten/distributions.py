@@ -20,7 +20,7 @@ def uniform_(self: Tensor, low: float, high: float, generator: Optional[Any]) ->
     if not (low <= high and math.isfinite(high - low)):
         raise RuntimeError(f"expected a finite range, but got one from {low} to {high}")
     parts = torch.view_as_real(self) if self.is_complex() else self
-    fractions = widen(random_uniform(parts.size(), parts.dtype))
+    fractions = widen(random_uniform(parts.size(), parts.dtype, generator))
     values = cast(low + fractions * (high - low), parts.dtype)
     # Rounding may reach the bound, which the range excludes.
     parts.copy_(values.masked_fill(values == high, low))
@@ -33,25 +33,29 @@ def require_positive(value: float, name: str) -> float:
     return value
 
 
-def normal_values(size: List[int], mean: Tensor, std: Tensor, dtype: torch.dtype) -> Tensor:
+def normal_values(
+    size: List[int], mean: Tensor, std: Tensor, dtype: torch.dtype, generator: Any
+) -> Tensor:
     spread = prims.check(require_real(std) >= 0, std, "std must not be negative, but got {}")
     wide = wide_dtype(dtype)
-    return cast(cast(mean, wide) + cast(spread, wide) * random_normal(size, dtype), dtype)
+    return cast(
+        cast(mean, wide) + cast(spread, wide) * random_normal(size, dtype, generator), dtype
+    )
 
 
 @register_decomposition(aten.normal.Tensor_Tensor)
 def normal(mean: Tensor, std: Tensor, generator: Optional[Any]) -> Tensor:
-    return normal_values(broadcast_size([mean, std]), mean, std, mean.dtype)
+    return normal_values(broadcast_size([mean, std]), mean, std, mean.dtype, generator)
 
 
 @register_decomposition(aten.normal.Tensor_float)
 def normal_around(mean: Tensor, std: float, generator: Optional[Any]) -> Tensor:
-    return normal_values(mean.size(), mean, prims.number(std), mean.dtype)
+    return normal_values(mean.size(), mean, prims.number(std), mean.dtype, generator)
 
 
 @register_decomposition(aten.normal.float_Tensor)
 def normal_spread_by(mean: float, std: Tensor, generator: Optional[Any]) -> Tensor:
-    return normal_values(std.size(), prims.number(mean), std, std.dtype)
+    return normal_values(std.size(), prims.number(mean), std, std.dtype, generator)
 
 
 @register_decomposition(aten.normal.float_float)
@@ -66,30 +70,34 @@ def normal_of_size(
     pin_memory: Optional[bool],
 ) -> Tensor:
     chosen = chosen_dtype(dtype, layout, torch.float32)
-    return normal_values(size, prims.number(mean), prims.number(std), chosen)
+    return normal_values(size, prims.number(mean), prims.number(std), chosen, generator)
 
 
 @register_decomposition([aten.normal_.default, aten._no_grad_normal_.default])
 def normal_(self: Tensor, mean: float, std: float, generator: Optional[Any]) -> Tensor:
-    return self.copy_(normal_values(self.size(), prims.number(mean), prims.number(std), self.dtype))
+    return self.copy_(
+        normal_values(self.size(), prims.number(mean), prims.number(std), self.dtype, generator)
+    )
 
 
 @register_decomposition(aten.log_normal_.default)
 def log_normal_(self: Tensor, mean: float, std: float, generator: Optional[Any]) -> Tensor:
-    z = random_normal(self.size(), require_floating(self).dtype)
+    z = random_normal(self.size(), require_floating(self).dtype, generator)
     return self.copy_(torch.exp(mean + require_positive(std, "std") * z))
 
 
 @register_decomposition(aten.exponential_.default)
 def exponential_(self: Tensor, lambd: float, generator: Optional[Any]) -> Tensor:
     return self.copy_(
-        random_exponential(self.size(), self.dtype) / require_positive(lambd, "lambd")
+        random_exponential(self.size(), self.dtype, generator) / require_positive(lambd, "lambd")
     )
 
 
 @register_decomposition(aten.cauchy_.default)
 def cauchy_(self: Tensor, median: float, sigma: float, generator: Optional[Any]) -> Tensor:
-    angle = math.pi * (random_uniform(require_floating(self).size(), torch.float64) - 0.5)
+    angle = math.pi * (
+        random_uniform(require_floating(self).size(), torch.float64, generator) - 0.5
+    )
     return self.copy_(median + require_positive(sigma, "sigma") * angle.tan())
 
 
@@ -97,7 +105,9 @@ def cauchy_(self: Tensor, median: float, sigma: float, generator: Optional[Any])
 def geometric_(self: Tensor, p: float, generator: Optional[Any]) -> Tensor:
     if not (p > 0.0 and p < 1.0):
         raise RuntimeError(f"p must be between 0 and 1, but got {p}")
-    return self.copy_(torch.ceil(random_exponential(self.size(), torch.float64) / -math.log1p(-p)))
+    return self.copy_(
+        torch.ceil(random_exponential(self.size(), torch.float64, generator) / -math.log1p(-p))
+    )
 
 
 @register_decomposition(aten.poisson.default)
@@ -110,7 +120,7 @@ def poisson(self: Tensor, generator: Optional[Any]) -> Tensor:
         return self.clone()
     reach = 9 * rate.sqrt() + 30
     low, high = (rate - reach).floor().clamp_min(0), (rate + reach).ceil()
-    draw = random_uniform(self.size(), torch.float64)
+    draw = random_uniform(self.size(), torch.float64, generator)
     width = 2 * float(reach.max()) + 2
     while width >= 1:
         middle = ((low + high) / 2).floor()
@@ -120,27 +130,27 @@ def poisson(self: Tensor, generator: Optional[Any]) -> Tensor:
     return cast(high, self.dtype)
 
 
-def coin_flips(x: Tensor, p: Tensor) -> Tensor:
+def coin_flips(x: Tensor, p: Tensor, generator: Any) -> Tensor:
     """Shaped like `x` and of its dtype: 1 with probability `p`, and otherwise 0."""
     chance = widen(require_floating(p))
     message = "a probability must be between 0 and 1, but got {}"
     chance = prims.check((chance >= 0) & (chance <= 1), chance, message)
-    return cast(random_uniform(x.size(), chance.dtype) < chance.expand_as(x), x.dtype)
+    return cast(random_uniform(x.size(), chance.dtype, generator) < chance.expand_as(x), x.dtype)
 
 
 @register_decomposition(aten.bernoulli.default)
 def bernoulli(self: Tensor, generator: Optional[Any]) -> Tensor:
-    return coin_flips(self, self)
+    return coin_flips(self, self, generator)
 
 
 @register_decomposition(aten.bernoulli.p)
 def bernoulli_with(self: Tensor, p: float, generator: Optional[Any]) -> Tensor:
-    return coin_flips(self, prims.number(p))
+    return coin_flips(self, prims.number(p), generator)
 
 
 @register_decomposition(aten.bernoulli.Tensor)
 def bernoulli_each(self: Tensor, p: Tensor, generator: Optional[Any]) -> Tensor:
-    return coin_flips(self, p)
+    return coin_flips(self, p, generator)
 
 
 @register_decomposition(aten.multinomial.default)
@@ -161,8 +171,11 @@ def multinomial(
 
     if replacement:
         ends = shares.cumsum(-1)
-        draws = random_uniform(self.size()[:-1] + [num_samples], torch.float64) * ends[..., -1:]
+        draws = (
+            random_uniform(self.size()[:-1] + [num_samples], torch.float64, generator)
+            * ends[..., -1:]
+        )
         return torch.searchsorted(ends, draws, right=True)
     # Each category rings after an exponential time with its share as the rate: the first ones win.
-    speeds = shares / random_exponential(self.size(), torch.float64)
+    speeds = shares / random_exponential(self.size(), torch.float64, generator)
     return speeds.topk(num_samples)[1]

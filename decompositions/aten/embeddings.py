@@ -48,6 +48,15 @@ def bag_numbers(count: int, offsets: Tensor) -> Tensor:
     )
 
 
+def rows_of_maxima(rows: Tensor, maxima: Tensor, targets: Tensor, indices: Tensor) -> Tensor:
+    """The first of a bag's indices whose row has its maximum in each column, or 0 if it is empty."""
+    count = indices.numel()
+    is_best = (rows == maxima.gather(0, targets)) | rows.isnan()
+    places = torch.where(is_best, prims.iota(count)[:, None], count)
+    first = filled(maxima.size(), count, torch.int64).scatter_reduce_(0, targets, places, "amin")
+    return torch.cat([as_index(indices), filled([1], 0, torch.int64)])[first]
+
+
 @register_decomposition(aten.embedding_bag.padding_idx)
 def embedding_bag(
     weight: Tensor,
@@ -60,7 +69,9 @@ def embedding_bag(
     include_last_offset: bool,
     padding_idx: Optional[int],
 ) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
-    """`mode` is 0 for sum, 1 for mean and 2 for max. Only the first result is meant for use."""
+    """`mode` is 0 for sum, 1 for mean and 2 for max. Beside the bags themselves, it gives
+    the bag of each index, the bags' sizes, and for max the row that each maximum came from.
+    """
     if mode < 0 or mode > 2:
         raise RuntimeError(f"mode must be 0, 1 or 2, but got {mode}")
     rows = widen(torch.embedding(require_floating(weight), require_rank(indices, 1, "indices")))
@@ -71,16 +82,28 @@ def embedding_bag(
 
     # Rows that belong to no bag go to a spare one at the end.
     count = offsets.numel() - int(include_last_offset)
-    bags = bag_numbers(indices.numel(), offsets)
-    bags = bags.masked_fill(bags < 0, count)
+    numbers = bag_numbers(indices.numel(), offsets)
+    bags = numbers.masked_fill(numbers < 0, count)
     if padding_idx is not None:
         bags = bags.masked_fill(indices == padding_row(weight, padding_idx), count)
 
     totals = filled([count + 1, weight.size(1)], 0, rows.dtype)
     targets = bags[:, None].expand_as(rows)
     totals.scatter_reduce_(0, targets, rows, ["sum", "mean", "amax"][mode], include_self=False)
+    result = cast(totals[:count], weight.dtype)
+
+    dtype = torch.promote_types(indices.dtype, offsets.dtype)
+    if mode == 0:
+        # PyTorch counts nothing for a sum, and numbers no bags where it has a kernel that needs none.
+        is_direct = weight.dtype != torch.float64 and weight.stride(1) == 1 and padding_idx is None
+        if per_sample_weights is not None:
+            is_direct = is_direct and per_sample_weights.stride(0) == 1
+        zeros = filled(offsets.size(), 0, dtype)
+        return result, cast(numbers[:0] if is_direct else numbers, dtype), zeros, zeros.clone()
+
     sizes = filled([count + 1], 0, torch.int64).index_add_(0, bags, torch.ones_like(bags))[:count]
-    return cast(totals[:count], weight.dtype), bags, sizes, sizes.clone()
+    last = sizes.clone() if mode == 1 else rows_of_maxima(rows, totals, targets, indices)[:count]
+    return result, cast(numbers, dtype), cast(sizes, dtype), cast(last, dtype)
 
 
 @register_decomposition(aten.embedding_bag.default)
@@ -96,4 +119,23 @@ def embedding_bag_unpadded(
 ) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
     return embedding_bag(
         weight, indices, offsets, False, mode, False, per_sample_weights, include_last_offset, None
+    )
+
+
+@register_decomposition([aten._embedding_bag.default, aten._embedding_bag_forward_only.default])
+def embedding_bag_with_row(
+    weight: Tensor,
+    indices: Tensor,
+    offsets: Tensor,
+    scale_grad_by_freq: bool,
+    mode: int,
+    sparse: bool,
+    per_sample_weights: Optional[Tensor],
+    include_last_offset: bool,
+    padding_idx: int,
+) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
+    """A negative `padding_idx` names no row."""
+    row = padding_idx if padding_idx >= 0 else None
+    return embedding_bag(
+        weight, indices, offsets, False, mode, False, per_sample_weights, include_last_offset, row
     )

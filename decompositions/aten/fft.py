@@ -136,6 +136,31 @@ def half_to_real(
     return normalised(signal, lengths, norm, inverse).contiguous().movedim(-1, last)
 
 
+def norm_named(normalization: int, inverse: bool) -> str:
+    """The private operators divide by nothing for 0, the root of the length for 1, and it for 2."""
+    if normalization == 1:
+        return "ortho"
+    return "backward" if inverse == (normalization == 2) else "forward"
+
+
+@register_decomposition(aten._fft_c2c.default)
+def fft_c2c(self: Tensor, dim: List[int], normalization: int, forward: bool) -> Tensor:
+    return complex_to_complex(self, None, dim, norm_named(normalization, not forward), not forward)
+
+
+@register_decomposition(aten._fft_r2c.default)
+def fft_r2c(self: Tensor, dim: List[int], normalization: int, onesided: bool) -> Tensor:
+    if onesided:
+        return real_to_half(self, None, dim, norm_named(normalization, False), inverse=False)
+    return fft_c2c(require_real(self), dim, normalization, True)
+
+
+@register_decomposition(aten._fft_c2r.default)
+def fft_c2r(self: Tensor, dim: List[int], normalization: int, last_dim_size: int) -> Tensor:
+    lengths = [-1] * (len(dim) - 1) + [require_length(last_dim_size)]
+    return half_to_real(self, lengths, dim, norm_named(normalization, True), inverse=True)
+
+
 @register_decomposition(aten.fft_fft.default)
 def fft(self: Tensor, n: Optional[int], dim: int, norm: Optional[str]) -> Tensor:
     return complex_to_complex(self, length_list(n), [dim], norm, inverse=False)

@@ -157,7 +157,12 @@ def incomplete_gamma(self: Tensor, other: Tensor, upper: bool) -> Tensor:
     below = below & (a > 0)
     undefined = ~(a >= 0) | ~(x >= 0) | ((a == x) & ((a == 0) | a.isinf()))
     result = torch.where(below == upper, 1 - tail, tail)
-    return cast(torch.where(undefined, math.nan, result), shape.dtype)
+    result = torch.where(undefined, math.nan, result)
+
+    # At an end of its range one argument settles the answer, even if the other is NaN.
+    is_none = (a.isnan() & (x == 0)) | ((a == math.inf) & x.isnan())
+    result = torch.where(is_none, float(upper), result)
+    return cast(torch.where(a.isnan() & (x == math.inf), float(not upper), result), shape.dtype)
 
 
 @register_decomposition(aten.igamma.default)

@@ -275,6 +275,24 @@ def batch_norm_with_statistics(
     )
 
 
+@register_decomposition(aten._native_batch_norm_legit_functional.default)
+def batch_norm_with_new_statistics(
+    input: Tensor,
+    weight: Optional[Tensor],
+    bias: Optional[Tensor],
+    running_mean: Tensor,
+    running_var: Tensor,
+    training: bool,
+    momentum: float,
+    eps: float,
+) -> Tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    new_mean, new_var = running_mean.clone(), running_var.clone()
+    result, mean, scale = native_batch_norm(
+        input, weight, bias, new_mean, new_var, training, momentum, eps
+    )
+    return result, mean, scale, new_mean, new_var
+
+
 @register_decomposition(aten._native_batch_norm_legit.no_stats)
 def batch_norm_without_statistics(
     input: Tensor,

@@ -22,7 +22,7 @@ def rand(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return random_uniform(size, chosen_dtype(dtype, layout, torch.float32))
+    return rand_from(size, None, dtype, layout, device, pin_memory)
 
 
 @register_decomposition(aten.rand.generator)
@@ -34,7 +34,7 @@ def rand_from(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return rand(size, dtype, layout, device, pin_memory)
+    return random_uniform(size, chosen_dtype(dtype, layout, torch.float32), generator)
 
 
 @register_decomposition(aten.rand_like.default)
@@ -46,8 +46,7 @@ def rand_like(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    values = random_uniform(self.size(), chosen_dtype(dtype, layout, self.dtype))
-    return with_strides(values, strides_like(self, memory_format))
+    return rand_like_from(self, None, dtype, layout, device, pin_memory, memory_format)
 
 
 @register_decomposition(aten.rand_like.generator)
@@ -60,7 +59,8 @@ def rand_like_from(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    return rand_like(self, dtype, layout, device, pin_memory, memory_format)
+    values = random_uniform(self.size(), chosen_dtype(dtype, layout, self.dtype), generator)
+    return with_strides(values, strides_like(self, memory_format))
 
 
 @register_decomposition(aten.randn.default)
@@ -71,8 +71,7 @@ def randn(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    chosen = chosen_dtype(dtype, layout, torch.float32)
-    return cast(random_normal(size, chosen), chosen)
+    return randn_from(size, None, dtype, layout, device, pin_memory)
 
 
 @register_decomposition(aten.randn.generator)
@@ -84,7 +83,8 @@ def randn_from(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return randn(size, dtype, layout, device, pin_memory)
+    chosen = chosen_dtype(dtype, layout, torch.float32)
+    return cast(random_normal(size, chosen, generator), chosen)
 
 
 @register_decomposition(aten.randn_like.default)
@@ -96,8 +96,7 @@ def randn_like(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    values = torch.randn(self.size(), dtype=chosen_dtype(dtype, layout, self.dtype))
-    return with_strides(values, strides_like(self, memory_format))
+    return randn_like_from(self, None, dtype, layout, device, pin_memory, memory_format)
 
 
 @register_decomposition(aten.randn_like.generator)
@@ -110,21 +109,26 @@ def randn_like_from(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    return randn_like(self, dtype, layout, device, pin_memory, memory_format)
+    values = torch.randn(
+        self.size(), generator=generator, dtype=chosen_dtype(dtype, layout, self.dtype)
+    )
+    return with_strides(values, strides_like(self, memory_format))
 
 
 def last_exact_integer(dtype: torch.dtype) -> int:
     return largest_integer(dtype) if is_integral_dtype(dtype) else 1 << significant_bits(dtype)
 
 
-def integers_below(size: List[int], low: int, high: int, dtype: torch.dtype) -> Tensor:
+def integers_below(
+    size: List[int], low: int, high: int, dtype: torch.dtype, generator: Any
+) -> Tensor:
     if low >= high:
         raise RuntimeError(f"the range from {low} up to {high} is empty")
     if is_integral_dtype(dtype) and (
         low < smallest_integer(dtype) or high - 1 > largest_integer(dtype)
     ):
         raise RuntimeError(f"the range from {low} up to {high} does not fit {dtype_name(dtype)}")
-    return random_integers(size, low, high - 1, dtype)
+    return random_integers(size, low, high - 1, dtype, generator)
 
 
 @register_decomposition(aten.randint.low)
@@ -137,7 +141,7 @@ def randint(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return integers_below(size, low, high, chosen_dtype(dtype, layout, torch.int64))
+    return randint_from(low, high, size, None, dtype, layout, device, pin_memory)
 
 
 @register_decomposition(aten.randint.low_generator)
@@ -151,7 +155,7 @@ def randint_from(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return randint(low, high, size, dtype, layout, device, pin_memory)
+    return integers_below(size, low, high, chosen_dtype(dtype, layout, torch.int64), generator)
 
 
 @register_decomposition(aten.randint.default)
@@ -176,7 +180,7 @@ def randint_below_from(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return randint(0, high, size, dtype, layout, device, pin_memory)
+    return randint_from(0, high, size, generator, dtype, layout, device, pin_memory)
 
 
 @register_decomposition(aten.randint_like.low_dtype)
@@ -190,8 +194,9 @@ def randint_like(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    values = integers_below(self.size(), low, high, chosen_dtype(dtype, layout, self.dtype))
-    return with_strides(values, strides_like(self, memory_format))
+    return randint_like_from(
+        self, low, high, None, dtype, layout, device, pin_memory, memory_format
+    )
 
 
 @register_decomposition(aten.randint_like.default)
@@ -219,7 +224,10 @@ def randint_like_from(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    return randint_like(self, low, high, dtype, layout, device, pin_memory, memory_format)
+    values = integers_below(
+        self.size(), low, high, chosen_dtype(dtype, layout, self.dtype), generator
+    )
+    return with_strides(values, strides_like(self, memory_format))
 
 
 @register_decomposition(aten.randint_like.generator)
@@ -233,7 +241,9 @@ def randint_below_like_from(
     pin_memory: Optional[bool],
     memory_format: Optional[int],
 ) -> Tensor:
-    return randint_like(self, 0, high, dtype, layout, device, pin_memory, memory_format)
+    return randint_like_from(
+        self, 0, high, generator, dtype, layout, device, pin_memory, memory_format
+    )
 
 
 @register_decomposition(aten.randint_like.Tensor)
@@ -257,10 +267,7 @@ def randperm(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    chosen = chosen_dtype(dtype, layout, torch.int64)
-    if n - 1 > last_exact_integer(chosen):
-        raise RuntimeError(f"{dtype_name(chosen)} cannot count to {n}")
-    return cast(prims.argsort(random_bits([n]), 0, False), chosen)
+    return randperm_from(n, None, dtype, layout, device, pin_memory)
 
 
 @register_decomposition(aten.randperm.generator)
@@ -272,7 +279,10 @@ def randperm_from(
     device: Optional[torch.device],
     pin_memory: Optional[bool],
 ) -> Tensor:
-    return randperm(n, dtype, layout, device, pin_memory)
+    chosen = chosen_dtype(dtype, layout, torch.int64)
+    if n - 1 > last_exact_integer(chosen):
+        raise RuntimeError(f"{dtype_name(chosen)} cannot count to {n}")
+    return cast(prims.argsort(random_bits([n], generator), 0, False), chosen)
 
 
 # The overload is named `from`, which Python cannot spell, so the signature selects it.
@@ -282,15 +292,17 @@ def random_between_(
 ) -> Tensor:
     if to is None:
         last = last_exact_integer(self.dtype)
-        return self.copy_(random_integers(self.size(), from_, last, self.dtype))
-    return self.copy_(integers_below(self.size(), from_, to, self.dtype))
+        return self.copy_(random_integers(self.size(), from_, last, self.dtype, generator))
+    return self.copy_(integers_below(self.size(), from_, to, self.dtype, generator))
 
 
 @register_decomposition(aten.random_.to)
 def random_below_(self: Tensor, to: int, generator: Optional[Any]) -> Tensor:
-    return self.copy_(integers_below(self.size(), 0, to, self.dtype))
+    return self.copy_(integers_below(self.size(), 0, to, self.dtype, generator))
 
 
 @register_decomposition(aten.random_.default)
 def random_(self: Tensor, generator: Optional[Any]) -> Tensor:
-    return self.copy_(random_integers(self.size(), 0, last_exact_integer(self.dtype), self.dtype))
+    return self.copy_(
+        random_integers(self.size(), 0, last_exact_integer(self.dtype), self.dtype, generator)
+    )

@@ -155,7 +155,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float, compute_mode: Optional[int]) -> Tens
     return row_distances(x1.unsqueeze(-2), x2.unsqueeze(-3), p)
 
 
-@register_decomposition(aten.pdist.default)
+@register_decomposition([aten.pdist.default, aten._pdist_forward.default])
 def pdist(self: Tensor, p: float) -> Tensor:
     if self.dim() != 2:
         raise RuntimeError(f"expected a matrix, but got shape {self.shape}")

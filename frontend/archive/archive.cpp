@@ -9,7 +9,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "core/error.h"
-#include "frontend/archive/unpickler.h"
+#include "frontend/exported/package.h"
 
 namespace taper::frontend {
 namespace {
@@ -18,22 +18,51 @@ constexpr int oldest_version = 3;
 constexpr int newest_version = 10;
 
 constexpr std::string_view zip_signature = "PK\x03\x04";
-constexpr std::string_view pickle_signature = "\x80\x02";
 constexpr std::string_view how_to_save =
-    "script or trace the model in PyTorch, and write it with torch.jit.save";
+    "export the model in PyTorch, and write it with torch.export.save or torch.jit.save";
+constexpr std::string_view checkpoint =
+    "a checkpoint from torch.save, which holds weights but no code";
 
-bool starts_with_signature(const std::filesystem::path& path, std::string_view signature) {
-  std::string start(signature.size(), '\0');
+struct OtherFormat {
+  std::size_t offset;
+  std::string_view signature;
+  std::string_view description;
+};
+
+// No script starts with any of these.
+constexpr auto other_formats = std::to_array<OtherFormat>({
+    {0, "\x80\x02", checkpoint},
+    {0, "\x08", "an ONNX model, which Taper does not read"},
+    {5, {"\0\0\0{", 4}, "a safetensors file, which holds weights but no code"},
+    {0, "GGUF\x03", "a GGUF model, which Taper does not read"},
+    {0, "\x89HDF", "an HDF5 file, which Taper does not read"},
+    {0, "version https://git-lfs",
+     "a Git LFS pointer, in place of a file that 'git lfs pull' fetches"},
+});
+constexpr std::size_t signature_size = 32;
+
+std::string read_start(const std::filesystem::path& path) {
+  std::string start(signature_size, '\xff');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == signature;
+  return start;
+}
+
+const OtherFormat* find_other_format(llvm::StringRef start) {
+  const auto* row = std::ranges::find_if(other_formats, [&](const OtherFormat& format) {
+    return start.substr(format.offset).starts_with(format.signature);
+  });
+  return row != other_formats.end() ? row : nullptr;
 }
 
 [[noreturn]] void refuse_file(std::string_view what) {
   fail(ErrorKind::Input, "this is {}; {}", what, how_to_save);
 }
 
-[[noreturn]] void refuse_checkpoint() {
-  refuse_file("a checkpoint from torch.save, which holds weights but no code");
+void require_zip(std::string_view start) {
+  if (!start.starts_with(zip_signature)) {
+    const OtherFormat* format = find_other_format(start);
+    refuse_file(format != nullptr ? format->description : "not a zip file, as a saved model is");
+  }
 }
 
 // Everything lies in one folder, of any name. The result ends with a slash, unless it is empty.
@@ -47,17 +76,17 @@ std::string find_root_folder(const ZipReader& zip) {
     }
     return std::nullopt;
   };
-  if (folder_of("archive_format") || folder_of("serialized_exported_program.json")) {
-    refuse_file("a .pt2 file from torch.export, which is not TorchScript");
+  for (const std::string_view member : {"archive_format", "constants.pkl"}) {
+    if (const std::optional<std::string> folder = folder_of(member)) {
+      return *folder;
+    }
   }
-  if (const std::optional<std::string> folder = folder_of("constants.pkl")) {
-    return *folder;
+  if (folder_of("serialized_exported_program.json")) {
+    refuse_file("a .pt2 file from before PyTorch 2.8, whose weights are pickled");
   }
-  if (folder_of("data.pkl")) {
-    refuse_checkpoint();
-  }
-  refuse_file(folder_of("model.json") ? "an archive from before PyTorch 1.3"
-                                      : "a zip file that holds no TorchScript model");
+  refuse_file(folder_of("data.pkl")     ? checkpoint
+              : folder_of("model.json") ? "an archive from before PyTorch 1.3"
+                                        : "a zip file that holds no PyTorch model");
 }
 
 int read_version(const ZipReader& zip, const std::string& folder) {
@@ -71,9 +100,6 @@ int read_version(const ZipReader& zip, const std::string& folder) {
     fail(ErrorKind::Unsupported,
          "the archive has version {}, and Taper reads {} to {}; load and save it with PyTorch 2",
          version, oldest_version, newest_version);
-  }
-  if (zip.contains(folder + "byteorder") && zip.read_text(folder + "byteorder") != "little") {
-    fail(ErrorKind::Unsupported, "the archive is big-endian; load and save it on this machine");
   }
   return version;
 }
@@ -101,22 +127,21 @@ ExtraFiles read_extra_files(const ZipReader& zip, const std::string& folder) {
   return files;
 }
 
-Archive read_members(const std::filesystem::path& path) {
-  if (!std::ifstream(path)) {
-    fail(ErrorKind::Input, "{}", std::generic_category().message(errno));
+Archive read_members(const ZipReader& zip, const OperatorRegistry& operators) {
+  const std::string folder = find_root_folder(zip);
+  if (zip.contains(folder + "byteorder") && zip.read_text(folder + "byteorder") != "little") {
+    fail(ErrorKind::Unsupported, "the archive is big-endian; load and save it on this machine");
   }
-  if (starts_with_signature(path, pickle_signature)) {
-    refuse_checkpoint();
-  }
-  if (!starts_with_signature(path, zip_signature)) {
-    refuse_file("not a zip file, as a TorchScript archive is");
+  Archive archive{.version = newest_version, .extra_files = read_extra_files(zip, folder)};
+  if (zip.contains(folder + "archive_format")) {
+    read_exported(zip, folder, operators, archive);
+    return archive;
   }
 
-  const ZipReader zip(path);
-  const std::string folder = find_root_folder(zip);
-  Archive archive{read_version(zip, folder), read_code(zip, folder), read_extra_files(zip, folder)};
-  const Value constants = unpickle(zip, folder + "constants");
-  archive.root = unpickle(zip, folder + "data");
+  archive.version = read_version(zip, folder);
+  archive.code = read_code(zip, folder);
+  const Value constants = unpickle(zip, folder + "constants", archive.tags);
+  archive.root = unpickle(zip, folder + "data", archive.tags);
   if (constants.kind() != Value::Kind::Tuple || archive.root.kind() != Value::Kind::Object) {
     fail_damaged("it holds no module");
   }
@@ -130,17 +155,22 @@ bool is_archive(const std::filesystem::path& path) {
   constexpr auto extensions = std::to_array<std::string_view>({".pt", ".pth", ".pt2"});
   std::error_code ignored;
   // Looking into a pipe would use up its first bytes.
+  const std::string start = std::filesystem::is_regular_file(path, ignored) ? read_start(path) : "";
   return llvm::is_contained(extensions, llvm::StringRef(path.extension().string()).lower()) ||
-         (std::filesystem::is_regular_file(path, ignored) &&
-          starts_with_signature(path, zip_signature));
+         start.starts_with(zip_signature) || find_other_format(start) != nullptr;
 }
 
-Archive read_archive(const std::filesystem::path& path) {
-  try {
-    return read_members(path);
-  } catch (const Error& error) {
-    fail(error.kind(), "cannot load '{}': {}", path.string(), error.message());
+Archive read_archive(const std::filesystem::path& path, const OperatorRegistry& operators) {
+  if (!std::ifstream(path)) {
+    fail(ErrorKind::Input, "{}", std::generic_category().message(errno));
   }
+  require_zip(read_start(path));
+  return read_members(ZipReader(path), operators);
+}
+
+Archive read_archive(std::span<const std::byte> bytes, const OperatorRegistry& operators) {
+  require_zip({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  return read_members(ZipReader(bytes), operators);
 }
 
 }  // namespace taper::frontend

@@ -1,12 +1,17 @@
-// What a file from `torch.jit.save` holds.
+// What a file from `torch.jit.save` or `torch.export.save` holds.
 #pragma once
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "builtins/registry.h"
+#include "core/source.h"
 #include "core/value.h"
+#include "frontend/archive/unpickler.h"
+#include "ir/type.h"
 
 namespace taper::frontend {
 
@@ -24,12 +29,17 @@ struct Archive {
   ExtraFiles extra_files{};
   std::vector<Value> constants{};  ///< What the code calls `CONSTANTS.c0` and so on.
   Value root{};                    ///< The module: an object.
+  TypeTags tags{};
+  std::vector<ir::Type> constant_types{};
+  /// For code that was generated, where the text from each offset on came from.
+  std::map<std::uint32_t, Location> origins{};
 };
 
-/// Whether the file's extension or its first bytes say that PyTorch saved it.
+/// Whether the file's extension or its first bytes say that it is a saved model, of any format.
 bool is_archive(const std::filesystem::path& path);
 
-/// Throws an error that says what the file is, if it is no sound TorchScript archive.
-Archive read_archive(const std::filesystem::path& path);
+/// These throw an error that says what the file is, if it is no sound archive.
+Archive read_archive(const std::filesystem::path& path, const OperatorRegistry& operators);
+Archive read_archive(std::span<const std::byte> bytes, const OperatorRegistry& operators);
 
 }  // namespace taper::frontend

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "core/dict.h"
-#include "frontend/archive/adapt_syntax.h"
 #include "frontend/archive/archive_calls.h"
-#include "frontend/scope/classes.h"
+#include "frontend/archive/hooks.h"
+#include "frontend/archive/interfaces.h"
 #include "frontend/scope/functions.h"
 
 namespace taper::frontend {
@@ -21,93 +20,36 @@ std::shared_ptr<const Source> join_files(const std::string& name, const Archive&
   return std::make_shared<const Source>(name, std::move(text));
 }
 
-Class& class_of_object(ModuleScope& scope, const Object& object) {
-  Class* definition = scope.class_of(ir::Type::class_named(object.class_name));
-  if (definition == nullptr || definition->kind != Class::Kind::Plain) {
-    fail(ErrorKind::Input, "its code has no class {}", object.class_name);
-  }
-  if (definition->methods.contains("__setstate__")) {
-    fail(ErrorKind::Unsupported, "{} is restored by __setstate__, which is not supported",
-         object.class_name);
-  }
-  return read_class(scope, *definition);
-}
-
-// A pickle has only the value of an enum's member.
-void restore_member(const ModuleScope& scope, Value& value, const ir::Type& type) {
-  const Class* definition = scope.class_of(ir::without_none(type));
-  if (definition == nullptr || definition->kind != Class::Kind::Enum) {
-    return;
-  }
-  for (const ir::Parameter& member : definition->fields) {
-    if (KeyEqual()(items_of(*member.default_value)[1], value)) {
-      value = *member.default_value;
-    }
-  }
-}
-
-// Compiled code trusts an attribute to have its declared type.
-void check_objects(ModuleScope& scope, const Value& value) {
-  if (is_sequence(value)) {
-    for (const Value& item : items_of(value)) {
-      check_objects(scope, item);
-    }
-  } else if (value.kind() == Value::Kind::Dict) {
-    for (const auto& [key, item] : dict_of(value)) {
-      check_objects(scope, key);
-      check_objects(scope, item);
-    }
-  } else if (value.kind() == Value::Kind::Object) {
-    Object& object = object_of(value);
-    for (const ir::Parameter& field : class_of_object(scope, object).fields) {
-      Value* attribute = object.find(field.name);
-      if (attribute != nullptr) {
-        restore_member(scope, *attribute, field.type);
-      }
-      if (attribute == nullptr || !ir::has_type(*attribute, field.type)) {
-        fail(ErrorKind::Input, "the attribute '{}' of {} is not the {} that its code declares",
-             field.name, object.class_name, annotation_of(field.type));
-      }
-      check_objects(scope, *attribute);
-    }
-  }
-}
-
 }  // namespace
 
-struct ArchiveScript::State {
-  Archive archive;
-  ArchiveNames names;
-  std::set<std::string> missing;
+struct ArchiveScript::State : ArchiveCode {
   ModuleScope scope;
+  std::unique_ptr<ir::Function> hooked_forward;
 
-  State(const std::filesystem::path& path, const Environment& environment)
-      : archive(read_archive(path)),
-        scope(join_files(path.string(), archive, names), environment,
+  State(const std::string& name, Archive saved, const Environment& environment)
+      : ArchiveCode{std::move(saved)},
+        scope(join_files(name, archive, names), environment,
               std::make_shared<std::recursive_mutex>(), dialect()) {}
 
   Dialect dialect() {
+    using enum TokenKind;
     return {
         [this](SyntaxTree& tree, Statements file) { return adapt_syntax(tree, file, names); },
         [this](Emitter& emitter, std::string_view path, Expressions written) {
-          return emit_archive_call(emitter, path, written, archive, missing);
+          return emit_archive_call(emitter, path, written, *this);
         },
+        {Async, Await, Except, Finally, From, Lambda, Nonlocal, Try, Yield},
     };
   }
 
   Class& root_class() { return class_of_object(scope, object_of(archive.root)); }
 };
 
-ArchiveScript::ArchiveScript(const std::filesystem::path& path, const Environment& environment)
-    : state_(std::make_unique<State>(path, environment)) {
-  try {
-    check_objects(state_->scope, root());
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::Compile) {
-      throw;
-    }
-    fail(error.kind(), "cannot load '{}': {}", path.string(), error.message());
-  }
+ArchiveScript::ArchiveScript(const std::string& name, Archive archive,
+                             const Environment& environment, RunFunction run)
+    : state_(std::make_unique<State>(name, std::move(archive), environment)) {
+  resolve_interfaces(state_->scope, state_->names);
+  restore_objects(state_->scope, state_->names, state_->archive, run);
 }
 
 ArchiveScript::~ArchiveScript() = default;
@@ -121,9 +63,12 @@ const ExtraFiles& ArchiveScript::extra_files() const {
 }
 
 std::vector<std::string> ArchiveScript::method_names() const {
+  const std::vector<std::string> hooks = hook_names(state_->scope, state_->root_class());
   std::vector<std::string> names;
   for (const auto& [name, overloads] : state_->root_class().methods) {
-    if (takes_self(state_->scope, *overloads.front())) {
+    // Were `__setstate__` among them, everything that it assigns would count as state.
+    if (takes_self(state_->scope, *overloads.front()) && !llvm::is_contained(hooks, name) &&
+        name != "__setstate__") {
       names.push_back(name.str());
     }
   }
@@ -132,7 +77,37 @@ std::vector<std::string> ArchiveScript::method_names() const {
 }
 
 const ir::Function& ArchiveScript::method(std::string_view name) {
-  return compile(state_->scope, *state_->root_class().methods.lookup(name).front());
+  const Class& module = state_->root_class();
+  const ir::Function& own = compile(state_->scope, *module.methods.lookup(name).front());
+  if (name == "forward" && !state_->hooked_forward) {
+    state_->hooked_forward = with_hooks(state_->scope, module, own);
+  }
+  return name == "forward" && state_->hooked_forward ? *state_->hooked_forward : own;
+}
+
+bool ArchiveScript::is_exported() const {
+  return !state_->archive.origins.empty();
+}
+
+void ArchiveScript::restore_origins(ir::Graph& graph) const {
+  const std::map<std::uint32_t, Location>& origins = state_->archive.origins;
+  const std::shared_ptr<const Source>& generated = state_->scope.tree().source();
+  ir::walk(graph.body(), [&](ir::Node& node) {
+    const Location& place = user_location(node.location);
+    const auto later = origins.upper_bound(place.begin);
+    if (place.source != generated || later == origins.begin()) {
+      return;
+    }
+    const Location& origin = std::prev(later)->second;
+    Location restored = origin ? origin : place;
+    restored.caller = origin.caller;
+    node.location = std::move(restored);
+  });
+}
+
+const ir::Type* ArchiveScript::attribute_type(const Object& object, std::string_view name) const {
+  const ir::Parameter* field = class_of_object(state_->scope, object).find_field(name);
+  return field != nullptr ? &field->type : nullptr;
 }
 
 std::set<std::string> ArchiveScript::missing_operators() const {
@@ -141,7 +116,7 @@ std::set<std::string> ArchiveScript::missing_operators() const {
   std::set<std::string> missing = state_->missing;
   for (const std::string& name : state_->names.operators) {
     if (!is_special_form(name) &&
-        std::ranges::none_of(environment.operators.overloads(name), is_implemented)) {
+        std::ranges::none_of(overloads_named(environment.operators, name), is_implemented)) {
       missing.insert(name);
     }
   }

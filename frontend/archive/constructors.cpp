@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/device_name.h"
 #include "core/error.h"
 
 namespace taper::frontend {
@@ -41,29 +42,15 @@ Shape pickled_shape(const Value& tuple) {
 // (storage, offset, sizes, strides, requires_grad, hooks, flags).
 Value rebuild_tensor(PickledArguments arguments) {
   const Tensor whole = arguments[0].to_tensor();
-  const std::int64_t offset = arguments[1].to_int();
-  Layout layout{whole.dtype(), pickled_shape(arguments[2]), pickled_shape(arguments[3])};
-  check_sizes(layout.sizes);
-  if (offset < 0 || layout.strides.size() != layout.sizes.size() ||
-      std::ranges::any_of(layout.strides, [](std::int64_t stride) { return stride < 0; })) {
-    fail("a tensor has the offset {} and the strides {}", offset, format_shape(layout.strides));
-  }
-
-  const std::int64_t available = whole->storage->bytes / element_size(layout.dtype);
-  const bool is_empty = layout.numel() == 0;
-  if (!is_empty && span_of(layout).end > available - offset) {
-    fail("a tensor with sizes {}, strides {} and offset {} does not fit its storage of {} elements",
-         format_shape(layout.sizes), format_shape(layout.strides), offset, available);
-  }
   if (arguments.size() > 6 && !arguments[6].to_dict().empty()) {
     fail(ErrorKind::Unsupported,
          "a tensor is a conjugate or negative view; call resolve_conj() or resolve_neg() on it "
          "before saving");
   }
-  return make_tensor(std::move(layout), whole->storage, is_empty ? 0 : offset);
+  return checked_view({whole.dtype(), pickled_shape(arguments[2]), pickled_shape(arguments[3])},
+                      whole->storage, arguments[1].to_int());
 }
 
-// The other arguments only say what the code's annotations say too.
 Value first_argument(PickledArguments arguments) {
   return arguments[0];
 }
@@ -72,9 +59,14 @@ Value rebuild_dict(PickledArguments /*arguments*/) {
   return Value::dict({});
 }
 
-// Every weight is loaded on the CPU, whichever device it was saved from.
-Value rebuild_device(PickledArguments /*arguments*/) {
-  return Device::CPU;
+Value rebuild_device(PickledArguments arguments) {
+  std::string name = arguments[0].to_string();
+  name += arguments.size() > 1 ? fmt::format(":{}", arguments[1].to_int()) : "";
+  const std::optional<Value> device = parse_device(name);
+  if (!device) {
+    fail(ErrorKind::Unsupported, "the model names the unknown device '{}'", name);
+  }
+  return *device;
 }
 
 Value rebuild_complex(PickledArguments arguments) {
@@ -85,6 +77,7 @@ struct Constructor {
   std::string_view name;
   Value (*apply)(PickledArguments);
   std::size_t fewest_arguments;
+  std::string_view type_tag{};
 };
 
 constexpr auto constructors = std::to_array<Constructor>({
@@ -93,10 +86,10 @@ constexpr auto constructors = std::to_array<Constructor>({
     {"torch._utils._rebuild_tensor", rebuild_tensor, 4},
     {"torch._utils._rebuild_tensor_v2", rebuild_tensor, 6},
     {"torch.device", rebuild_device, 1},
-    {"torch.jit._pickle.build_boollist", first_argument, 1},
-    {"torch.jit._pickle.build_doublelist", first_argument, 1},
-    {"torch.jit._pickle.build_intlist", first_argument, 1},
-    {"torch.jit._pickle.build_tensorlist", first_argument, 1},
+    {"torch.jit._pickle.build_boollist", first_argument, 1, "List[bool]"},
+    {"torch.jit._pickle.build_doublelist", first_argument, 1, "List[float]"},
+    {"torch.jit._pickle.build_intlist", first_argument, 1, "List[int]"},
+    {"torch.jit._pickle.build_tensorlist", first_argument, 1, "List[Tensor]"},
     {"torch.jit._pickle.restore_type_tag", first_argument, 2},
 });
 
@@ -123,6 +116,28 @@ Value apply_constructor(std::string_view name, llvm::ArrayRef<Value> arguments) 
     fail("'{}' cannot be called with {} arguments", name, arguments.size());
   }
   return row->apply(arguments);
+}
+
+std::string type_tag_of(std::string_view name, llvm::ArrayRef<Value> arguments) {
+  return name.ends_with(".restore_type_tag")
+             ? arguments[1].to_string()
+             : std::string(std::ranges::find(constructors, name, &Constructor::name)->type_tag);
+}
+
+Tensor checked_view(Layout layout, std::shared_ptr<Storage> storage, std::int64_t offset) {
+  check_sizes(layout.sizes);
+  if (offset < 0 || layout.strides.size() != layout.sizes.size() ||
+      std::ranges::any_of(layout.strides, [](std::int64_t stride) { return stride < 0; })) {
+    fail("a tensor has the offset {} and the strides {}", offset, format_shape(layout.strides));
+  }
+
+  const std::int64_t available = storage->bytes / element_size(layout.dtype);
+  const bool is_empty = layout.numel() == 0;
+  if (!is_empty && span_of(layout).end > available - offset) {
+    fail("a tensor with sizes {}, strides {} and offset {} does not fit its storage of {} elements",
+         format_shape(layout.sizes), format_shape(layout.strides), offset, available);
+  }
+  return make_tensor(std::move(layout), std::move(storage), is_empty ? 0 : offset);
 }
 
 Tensor typed_storage(std::string_view kind, std::shared_ptr<Storage> storage, std::int64_t count) {

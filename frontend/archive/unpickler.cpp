@@ -54,8 +54,8 @@ enum class PickleCode : std::uint8_t {
 
 class Unpickler {
  public:
-  Unpickler(const ZipReader& zip, const std::string& stem)
-      : zip_(zip), stem_(stem), text_(zip.read_text(stem + ".pkl")), rest_(text_) {}
+  Unpickler(const ZipReader& zip, const std::string& stem, TypeTags& tags)
+      : zip_(zip), stem_(stem), tags_(tags), text_(zip.read_text(stem + ".pkl")), rest_(text_) {}
 
   Value run() {
     while (true) {
@@ -99,8 +99,10 @@ class Unpickler {
       case SetItem:
       case SetItems:
         return set_items(code == SetItem ? pop(2) : pop_to_mark());
-      case Build:
-        return set_state(pop());
+      case Build: {
+        const Value state = pop();
+        return set_state(top(), state);
+      }
       default:
         return stack_.push_back(read_value(code));
     }
@@ -281,24 +283,25 @@ class Unpickler {
     }
   }
 
-  void set_state(const Value& state) {
-    hold(top(), Value::Kind::Object, state);
-    Object& object = object_of(top());
-    if (state.kind() != Value::Kind::Dict) {
-      fail(ErrorKind::Unsupported, "{} is restored by __setstate__, which is not supported",
-           object.class_name);
-    }
-    for (const auto& [name, value] : dict_of(state)) {
-      object.attributes.emplace_back(name.to_string(), value);
-    }
+  void set_state(const Value& object, const Value& state) {
+    hold(object, Value::Kind::Object, state);
+    object_of(object).set(saved_state, state);
   }
 
-  static Value call(PickleCode code, const std::vector<Value>& operands) {
+  Value call(PickleCode code, const std::vector<Value>& operands) {
     const std::string& name = name_in(operands[0]);
-    if (!is_archive_name(name)) {
-      return apply_constructor(name, operands[1].to_tuple());
+    if (is_archive_name(name)) {
+      Value object = make_object(name);
+      if (code == PickleCode::Reduce) {
+        set_state(object, operands[1]);
+      }
+      return object;
     }
-    return code == PickleCode::NewObject ? make_object(name) : operands[1];
+    Value result = apply_constructor(name, operands[1].to_tuple());
+    if (std::string tag = type_tag_of(name, operands[1].to_tuple()); !tag.empty()) {
+      tags_.emplace_back(result, std::move(tag));
+    }
+    return result;
   }
 
   // ("storage", kind, key, device, count).
@@ -316,6 +319,7 @@ class Unpickler {
 
   const ZipReader& zip_;
   std::string stem_;
+  TypeTags& tags_;
   std::string text_;
   std::string_view rest_;
 
@@ -328,9 +332,9 @@ class Unpickler {
 
 }  // namespace
 
-Value unpickle(const ZipReader& zip, const std::string& stem) {
+Value unpickle(const ZipReader& zip, const std::string& stem, TypeTags& tags) {
   try {
-    return Unpickler(zip, stem).run();
+    return Unpickler(zip, stem, tags).run();
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Runtime) {
       fail_damaged(fmt::format("{}.pkl: {}", stem, error.message()));

@@ -14,6 +14,19 @@ void fail_damaged(std::string_view problem) {
 
 ZipReader::ZipReader(const std::filesystem::path& path) : file_(nullptr, zip_discard) {
   file_.reset(zip_open(path.c_str(), ZIP_RDONLY, nullptr));
+  read_directory(std::filesystem::file_size(path));
+}
+
+ZipReader::ZipReader(std::span<const std::byte> bytes) : file_(nullptr, zip_discard) {
+  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  file_.reset(zip_open_from_source(source, ZIP_RDONLY, nullptr));
+  if (!file_) {
+    zip_source_free(source);
+  }
+  read_directory(bytes.size());
+}
+
+void ZipReader::read_directory(std::uint64_t file_size) {
   if (!file_) {
     fail_damaged("its zip directory cannot be read");
   }
@@ -21,7 +34,6 @@ ZipReader::ZipReader(const std::filesystem::path& path) : file_(nullptr, zip_dis
   // Far beyond what weights and code compress by, except in a small file.
   constexpr std::uint64_t max_ratio = 100;
   constexpr std::uint64_t free_expansion = std::uint64_t{256} << 20;
-  const std::uint64_t file_size = std::filesystem::file_size(path);
   std::uint64_t room = free_expansion + (max_ratio * file_size);
   const zip_int64_t count = zip_get_num_entries(file_.get(), 0);
   for (zip_int64_t index = 0; index < count; ++index) {

@@ -21,11 +21,14 @@ namespace taper::frontend {
 class ZipReader {
  public:
   explicit ZipReader(const std::filesystem::path& path);
+  /// The bytes must outlive it.
+  explicit ZipReader(std::span<const std::byte> bytes);
 
   /// In alphabetical order.
   std::vector<std::string> names() const;
   bool contains(std::string_view name) const { return members_.contains(name); }
 
+  std::uint64_t size_of(std::string_view name) const { return find(name).size; }
   std::string read_text(std::string_view name) const;
   /// Reads straight into the memory that tensors will use.
   std::shared_ptr<Storage> read_storage(std::string_view name) const;
@@ -36,6 +39,7 @@ class ZipReader {
     std::uint64_t size;
   };
 
+  void read_directory(std::uint64_t file_size);
   const Member& find(std::string_view name) const;
   void read(std::string_view name, std::span<std::byte> target) const;
 

@@ -8,14 +8,6 @@
 namespace taper::frontend {
 namespace {
 
-// Autograd, sparse and nested operators compile, and say that they are unsupported when run.
-bool is_refused_when_run(llvm::StringRef name) {
-  constexpr auto marks = std::to_array<std::string_view>(
-      {"backward", "_grad", "sparse", "spdiags", "spsolve", "nested", "coalesce", "_dense"});
-  return name == "aten::grad" ||
-         std::ranges::any_of(marks, [&](std::string_view mark) { return name.contains(mark); });
-}
-
 // `TABLE[i]` needs no copy of a constant table, since nothing else can have changed that copy.
 void read_table_in_place(const Emitter& emitter, ir::Node& node) {
   constexpr auto readers = std::to_array<std::string_view>(
@@ -43,7 +35,7 @@ void check_last_operator(Emitter& emitter) {
     emitter.dtypes.insert(node.output());
   }
   if (!emitter.scope.is_built_in() && op.name.starts_with("aten::") &&
-      !is_refused_when_run(op.name) && !emitter.environment().implements(op)) {
+      !emitter.environment().implements(op)) {
     emitter.fail("Taper does not implement the operator {}", op.qualified_name());
   }
 }

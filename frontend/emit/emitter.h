@@ -42,6 +42,9 @@ struct Emitter {
   OpenLoop* loop = nullptr;
   /// The objects of the `with` statements around this point, outermost first.
   std::vector<ir::Value*> contexts{};
+  Mode mode{};
+  /// The nodes that have been brought into the mode of the innermost context around them.
+  llvm::DenseSet<const ir::Node*> settled{};
   /// For each loop, the types that its variables have been found to need. Empty for one that has no
   /// single type.
   std::unordered_map<const Statement*, llvm::StringMap<std::optional<ir::Type>>> loop_types{};

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "frontend/emit/calls.h"
+#include "frontend/emit/dispatch.h"
 #include "frontend/emit/generics.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/strings.h"
@@ -170,7 +171,8 @@ ir::Value* emit_builtin_property(Emitter& emitter, ir::Value* object, std::strin
 void check_method(Emitter& emitter, const BoundMethod& method) {
   const ir::Type& type = method.object->type;
   if (find_method(emitter, type, method.name) == nullptr && !is_to_list(method) &&
-      !is_new_tensor(method) && scripted_method(emitter, method).empty() &&
+      !is_new_tensor(method) && !needs_dispatch(emitter, method) &&
+      scripted_method(emitter, method).empty() &&
       operator_for(emitter, type, method.name).empty()) {
     fail_method(emitter, method);
   }
@@ -181,6 +183,9 @@ ir::Value* call_method(Emitter& emitter, const BoundMethod& method, Expressions 
   const auto [object, name] = method;
   if (const Overloads* defined = find_method(emitter, object->type, name)) {
     return call_functions(emitter, compile_callee(emitter, *defined), object, written);
+  }
+  if (needs_dispatch(emitter, method)) {
+    return call_on_union(emitter, method, written);
   }
   if (const auto functions = scripted_method(emitter, method); !functions.empty()) {
     return call_functions(emitter, functions, object, written);

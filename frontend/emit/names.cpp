@@ -12,8 +12,14 @@
 namespace taper::frontend {
 namespace {
 
+[[noreturn]] void fail_unreadable(const Emitter& emitter, std::string_view name, Span statement) {
+  emitter.fail("'{}' depends on the statement at {}, and the file is read but not run", name,
+               file_and_line(emitter.scope.tree().locate(statement)));
+}
+
 Meaning meaning_of_path(Emitter& emitter, llvm::StringRef name) {
   name.consume_front("builtins.");
+  require_unpatched(emitter, name.str());
   if (const std::optional<Value> constant = find_known_constant(name)) {
     ir::Value* value = emitter.constant(*constant);
     if (find_dtype(last_part(name))) {
@@ -55,6 +61,7 @@ Meaning look_up(Emitter& emitter, std::string_view name) {
     return local->value() != nullptr ? emitter.read(*local) : local->meaning;
   }
 
+  require_unpatched(emitter, std::string(name));
   const Global global = emitter.scope.lookup(name, emitter.position);
   if (const auto* path = std::get_if<Path>(&global)) {
     return meaning_of_path(emitter, path->name);
@@ -66,11 +73,25 @@ Meaning look_up(Emitter& emitter, std::string_view name) {
     return *definition;
   }
   if (ModuleConstant* const* constant = std::get_if<ModuleConstant*>(&global)) {
-    return emit_module_constant(emitter, evaluate(emitter.scope, **constant));
+    return emit_named_constant(emitter, name, **constant);
   }
-  const Location place = emitter.scope.tree().locate(std::get<Unreadable>(global).span);
-  emitter.fail("'{}' depends on the statement at {}, and the file is read but not run", name,
-               file_and_line(place));
+  fail_unreadable(emitter, name, std::get<Unreadable>(global).span);
+}
+
+ir::Value* emit_named_constant(Emitter& emitter, std::string_view name, ModuleConstant& constant) {
+  const TypedValue& evaluated = evaluate(emitter.scope, constant);
+  if (const std::optional<Span> change =
+          emitter.scope.changes().change_to(constant, evaluated.value, emitter.position)) {
+    fail_unreadable(emitter, name, *change);
+  }
+  return emit_module_constant(emitter, evaluated);
+}
+
+void require_unpatched(const Emitter& emitter, const std::string& name) {
+  const std::optional<Span> patch = emitter.scope.changes().patch_of(name);
+  if (patch && patch->begin < emitter.position) {
+    fail_unreadable(emitter, name, *patch);
+  }
 }
 
 Meaning attribute_of(Emitter& emitter, const Meaning& object, std::string_view name) {

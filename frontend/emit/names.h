@@ -26,4 +26,8 @@ void check_defined(Emitter& emitter, const Expression& written, const Meaning& m
 /// Says that there is no such function, and suggests one.
 [[noreturn]] void fail_unknown(const Emitter& emitter, const Path& path);
 
+/// These two throw if a statement at the top level changes what the name stands for.
+ir::Value* emit_named_constant(Emitter& emitter, std::string_view name, ModuleConstant& constant);
+void require_unpatched(const Emitter& emitter, const std::string& name);
+
 }  // namespace taper::frontend

@@ -5,6 +5,7 @@
 #include "frontend/emit/calls.h"
 #include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
+#include "frontend/emit/names.h"
 #include "frontend/emit/suggestions.h"
 #include "frontend/scope/classes.h"
 #include "frontend/scope/constants.h"
@@ -106,12 +107,13 @@ ir::Value* construct(Emitter& emitter, Class& definition, Expressions written) {
 
 Meaning class_attribute(Emitter& emitter, Class& definition, std::string_view name) {
   read_class(emitter.scope, definition);
+  require_unpatched(emitter, fmt::format("{}.{}", definition.name, name));
   if (const ir::Parameter* member = definition.find_field(name);
       member != nullptr && definition.kind == Class::Kind::Enum) {
     return emit_constant(emitter, *member->default_value, definition.type);
   }
   if (ModuleConstant* constant = definition.constants.lookup(name)) {
-    return emit_module_constant(emitter, evaluate(emitter.scope, *constant));
+    return emit_named_constant(emitter, name, *constant);
   }
   if (const Overloads* method = find_method(emitter, definition.type, name)) {
     return *method;
@@ -182,6 +184,7 @@ const Overloads* find_method(const Emitter& emitter, const ir::Type& type, std::
   if (definition == nullptr) {
     return nullptr;
   }
+  require_unpatched(emitter, fmt::format("{}.{}", definition->name, name));
   const auto found = definition->methods.find(name);
   return found != definition->methods.end() ? &found->second : nullptr;
 }

@@ -77,6 +77,18 @@ ir::Value* number_with_tensor(Emitter& emitter, const BinaryOperator& row, ir::V
   }
 }
 
+// Unless its decorator says `eq=False`.
+bool compares_fields(Emitter& emitter, const Class& dataclass) {
+  for (const Expression* decorator : dataclass.syntax->decorators) {
+    for (const Expression* argument : decorator->operands) {
+      if (argument->is(ExpressionKind::Keyword) && argument->text == "eq") {
+        return emit_condition(emitter, (*argument)[0]).known() != false;
+      }
+    }
+  }
+  return true;
+}
+
 ir::Value* dataclass_equality(Emitter& emitter, const Class& definition, ir::Value* left,
                               ir::Value* right) {
   const auto fields_of = [&](ir::Value* object) {
@@ -117,9 +129,22 @@ ir::Value* object_operator(Emitter& emitter, const BinaryOperator& row, ir::Valu
   if (row.symbol != TokenKind::Equal) {
     return nullptr;
   }
-  return definition->kind == Class::Kind::Dataclass
+  return definition->kind == Class::Kind::Dataclass && compares_fields(emitter, *definition)
              ? dataclass_equality(emitter, *definition, left, right)
              : emitter.apply("aten::__is__", {left, right});
+}
+
+// A member of an `IntEnum`, a `StrEnum` or a class such as `Mode(str, Enum)` is also its value.
+ir::Value* as_plain_value(Emitter& emitter, ir::Value* operand) {
+  const Class* definition = emitter.scope.class_of(operand->type);
+  const auto is_plain = [&](const Expression* base) {
+    return llvm::is_contained({"IntEnum", "StrEnum", "int", "str", "float"},
+                              last_part(emitter.scope.path_of(*base)));
+  };
+  return definition != nullptr && definition->kind == Class::Kind::Enum &&
+                 llvm::any_of(definition->syntax->operands, is_plain)
+             ? tuple_item(emitter, operand, 1)
+             : operand;
 }
 
 // Tuples have their lengths in their types, so these are worked out here. Null for anything else.
@@ -227,6 +252,8 @@ ir::Value* emit_unary(Emitter& emitter, TokenKind symbol, ir::Value* operand) {
 ir::Value* emit_binary(Emitter& emitter, TokenKind symbol, ir::Value* left, ir::Value* right) {
   const BinaryOperator& row = binary_operator(symbol);
   ir::Value* result = object_operator(emitter, row, left, right);
+  left = result == nullptr ? as_plain_value(emitter, left) : left;
+  right = result == nullptr ? as_plain_value(emitter, right) : right;
   result = result != nullptr ? result : builtin_operator(emitter, row, left, right);
   if (result == nullptr) {
     fail_operands(emitter, symbol, left, right);

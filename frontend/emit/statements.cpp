@@ -2,11 +2,14 @@
 
 #include <array>
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include "frontend/emit/assignments.h"
 #include "frontend/emit/calls.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/loops.h"
+#include "frontend/emit/modes.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/strings.h"
@@ -16,17 +19,8 @@ namespace taper::frontend {
 namespace {
 
 // They steer autograd, profiling or fusion, so here they change nothing.
-constexpr auto inert_contexts =
-    std::to_array<std::string_view>({"no_grad", "enable_grad", "set_grad_enabled", "inference_mode",
-                                     "record_function", "strict_fusion", "catch_warnings"});
-
-void raise_exception(Emitter& emitter, ir::Value* message, std::string_view name) {
-  const bool is_qualified = name.find('.') != std::string_view::npos;
-  emitter.apply(
-      "prim::RaiseException",
-      {message, emitter.constant(fmt::format("{}{}", is_qualified ? "" : "builtins.", name))});
-  emitter.leave(ExitKind::Unreachable);
-}
+constexpr auto inert_contexts = std::to_array<std::string_view>(
+    {"set_grad_enabled", "record_function", "strict_fusion", "catch_warnings"});
 
 void emit_raise(Emitter& emitter, const Expression* exception) {
   if (exception == nullptr) {
@@ -75,25 +69,20 @@ void emit_return(Emitter& emitter, const Expression* written) {
 }
 
 bool is_inert_context(Emitter& emitter, const Expression& context) {
-  const std::string path = context.is(ExpressionKind::Call) ? path_of(emitter, context[0]) : "";
-  if (last_part(path) != "autocast") {
-    return llvm::is_contained(inert_contexts, last_part(path));
-  }
-  for (const Expression* argument : context.operands) {
-    if (argument->is(ExpressionKind::Keyword) && argument->text == "enabled" &&
-        emit_condition(emitter, (*argument)[0]).known() == false) {
-      return true;
-    }
-  }
-  emitter.fail("autocast is not supported; convert the tensors with .to(dtype)");
+  return context.is(ExpressionKind::Call) &&
+         llvm::is_contained(inert_contexts, last_part(path_of(emitter, context[0])));
 }
 
 void emit_with(Emitter& emitter, const Statement& statement) {
   const std::size_t outer = emitter.contexts.size();
+  Mode mode = emitter.mode;
   for (Expressions items = statement.operands; !items.empty(); items = items.drop_front(2)) {
     const At at(emitter, items[0]->span);
+    const llvm::SaveAndRestore so_far(emitter.mode, mode);
     ir::Value* entered = nullptr;
-    if (!is_inert_context(emitter, *items[0])) {
+    if (const std::optional<Mode> inner = mode_within(emitter, *items[0])) {
+      mode = *inner;
+    } else if (!is_inert_context(emitter, *items[0])) {
       ir::Value* object = emit(emitter, *items[0]);
       entered = try_call_method(emitter, "__enter__", {object});
       if (entered == nullptr || find_method(emitter, object->type, "__exit__") == nullptr) {
@@ -106,7 +95,7 @@ void emit_with(Emitter& emitter, const Statement& statement) {
     }
   }
 
-  emit_statements(emitter, statement.body);
+  emit_in_mode(emitter, mode, [&] { emit_statements(emitter, statement.body); });
   if (emitter.is_reachable) {
     close_contexts(emitter, outer);
   }
@@ -208,6 +197,14 @@ ir::Type infer_result(const Emitter& emitter, const ir::Graph& graph) {
 
 }  // namespace
 
+void raise_exception(Emitter& emitter, ir::Value* message, std::string_view name) {
+  const bool is_qualified = name.find('.') != std::string_view::npos;
+  emitter.apply(
+      "prim::RaiseException",
+      {message, emitter.constant(fmt::format("{}{}", is_qualified ? "" : "builtins.", name))});
+  emitter.leave(ExitKind::Unreachable);
+}
+
 void emit_statements(Emitter& emitter, Statements statements) {
   for (const Statement* statement : statements) {
     try {
@@ -240,7 +237,11 @@ void emit_body(Emitter& emitter, const ScriptFunction& function, const ir::Schem
     raise_exception(emitter, emitter.constant(message), "RuntimeError");
     emitter.result = emitter.result.value_or(ir::TypeKind::Tensor);
   }
-  emit_statements(emitter, function.definition->body);
+  for (const Expression* decorator : function.header->decorators) {
+    const At at_decorator(emitter, decorator->span);
+    emitter.mode = mode_within(emitter, *decorator).value_or(emitter.mode);
+  }
+  emit_in_mode(emitter, emitter.mode, [&] { emit_statements(emitter, function.definition->body); });
   if (emitter.is_reachable) {
     if (emitter.result && !ir::is_subtype(ir::TypeKind::None, *emitter.result)) {
       emitter.fail("'{}' must return {}, but can reach its end without a 'return'", signature.name,

@@ -14,4 +14,7 @@ void emit_statements(Emitter& emitter, Statements statements);
 /// Calls `__exit__` for the open `with` statements, except the `kept` outermost.
 void close_contexts(Emitter& emitter, std::size_t kept);
 
+/// Ends the current path. `name` is the exception's class: `ValueError`.
+void raise_exception(Emitter& emitter, ir::Value* message, std::string_view name);
+
 }  // namespace taper::frontend

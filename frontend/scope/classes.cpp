@@ -1,8 +1,11 @@
 #include "frontend/scope/classes.h"
 
+#include <unordered_map>
+
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "core/dict.h"
 #include "frontend/scope/annotations.h"
 #include "frontend/scope/constants.h"
 #include "frontend/scope/functions.h"
@@ -98,26 +101,38 @@ void read_enum(ModuleScope& scope, Class& definition) {
   Fields members;
   ir::Type value_type = ir::TypeKind::Int;
   Value value = 0;
+  std::unordered_map<Value, Value, KeyHash, KeyEqual> by_value;
+  const bool is_of_strings = llvm::any_of(definition.syntax->operands, [&](const Expression* base) {
+    return last_part(scope.path_of(*base)) == "StrEnum";
+  });
   for (const Statement* member : definition.syntax->body) {
     if (!member->is(StatementKind::Assign) || !(*member)[1].is(ExpressionKind::Name)) {
       continue;
     }
     const std::string name((*member)[1].text);
     const Expression& written = (*member)[0];
-    const bool is_automatic = written.is(ExpressionKind::Call) &&
-                              value.kind() == Value::Kind::Int &&
-                              last_part(scope.path_of(written[0])) == "auto";
-    value = is_automatic ? Value(static_cast<std::uint64_t>(value.to_int()) + 1)
-                         : evaluate(scope, *definition.constants.lookup(name)).value;
+    const bool is_automatic =
+        written.is(ExpressionKind::Call) && last_part(scope.path_of(written[0])) == "auto";
+    if (is_automatic && is_of_strings) {
+      value = llvm::StringRef(name).lower();
+    } else if (is_automatic && value.kind() == Value::Kind::Int) {
+      value = static_cast<std::uint64_t>(value.to_int()) + 1;
+    } else {
+      value = evaluate(scope, *definition.constants.lookup(name)).value;
+    }
     if (!members.empty() && ir::type_of(value) != value_type) {
       fail_at(scope.tree().locate(member->span), "an enum's values must all have one type");
     }
     value_type = ir::type_of(value);
-    members.push_back({.name = name, .default_value = Value::tuple({name, value})});
+    // A value that is taken already makes another name for that member.
+    const auto [entry, is_new] =
+        by_value.try_emplace(value, Value::tuple({name, value, definition.name}));
+    members.push_back({.name = name, .default_value = entry->second});
   }
   definition.fields = std::move(members);
-  definition.type =
-      ir::Type::named_tuple(definition.name, {"name", "value"}, {ir::TypeKind::String, value_type});
+  // With its class's name, a member equals no other enum's, however it is held.
+  definition.type = ir::Type::named_tuple(definition.name, {"name", "value", "__class__"},
+                                          {ir::TypeKind::String, value_type, ir::TypeKind::String});
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "frontend/syntax/ast.h"
 #include "ir/graph.h"
@@ -18,6 +19,8 @@ struct Dialect {
   std::function<Statements(SyntaxTree&, Statements)> adapt{};
   /// Has the first say on a call to a name that the file does not define. Null passes it on.
   std::function<ir::Value*(Emitter&, std::string_view path, Expressions arguments)> call{};
+  /// Python's keywords that are names here.
+  std::vector<TokenKind> plain_words{};
 };
 
 /// Thrown by a dialect's `call`. The statement around it becomes one that raises the message.

@@ -90,10 +90,22 @@ ir::Parameter read_parameter(ModuleScope& scope, const ParameterSyntax& syntax,
   return parameter;
 }
 
+void check_settings(ModuleScope& scope) {
+  if (const Expression* call = scope.changes().global_setting()) {
+    fail_at(scope.tree().locate(call->span),
+            "{} is not supported, since the file is read but not run; give each new tensor its "
+            "dtype and device",
+            scope.path_of((*call)[0], call->span.begin));
+  }
+}
+
+}  // namespace
+
 std::unique_ptr<ir::Graph> emit_function(ModuleScope& scope, const ScriptFunction& function,
-                                         const ir::Schema& signature) {
+                                         const ir::Schema& signature, const Mode& mode) {
   auto graph = std::make_unique<ir::Graph>();
   Emitter emitter(scope, scope.tree(), *graph);
+  emitter.mode = mode;
   emit_body(emitter, function, signature);
   if (!scope.is_built_in()) {
     const ir::Type& result =
@@ -102,8 +114,6 @@ std::unique_ptr<ir::Graph> emit_function(ModuleScope& scope, const ScriptFunctio
   }
   return graph;
 }
-
-}  // namespace
 
 bool takes_self(const ModuleScope& scope, const ScriptFunction& function) {
   return function.owner != nullptr && !scope.is_decorated(*function.header, "staticmethod") &&
@@ -154,6 +164,7 @@ const ir::Function& compile(ModuleScope& scope, ScriptFunction& function) {
   function.is_compiling = true;
   const auto when_done = llvm::make_scope_exit([&] { function.is_compiling = false; });
 
+  check_settings(scope);
   check_decorators(scope, *function.header);
   ir::Schema signature = read_signature(scope, function);
   if (scope.is_built_in() && !signature.results.empty() && function.owner == nullptr) {
@@ -170,6 +181,7 @@ const ir::Function& compile(ModuleScope& scope, ScriptFunction& function) {
   }
   function.compiled =
       std::make_unique<ir::Function>(std::move(signature), location, std::move(graph));
+  scope.functions_compiled[function.compiled.get()] = &function;
   return *function.compiled;
 }
 

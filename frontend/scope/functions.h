@@ -16,4 +16,8 @@ std::vector<const ir::Function*> compile(ModuleScope& scope, const Overloads& ov
 /// Whether the function's first parameter is the object that it is called on.
 bool takes_self(const ModuleScope& scope, const ScriptFunction& function);
 
+/// Its graph as a call in that mode needs it. `compile` gives the one for the usual mode.
+std::unique_ptr<ir::Graph> emit_function(ModuleScope& scope, const ScriptFunction& function,
+                                         const ir::Schema& signature, const Mode& mode = {});
+
 }  // namespace taper::frontend

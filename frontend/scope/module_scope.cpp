@@ -7,24 +7,11 @@
 #include "frontend/syntax/parser.h"
 
 namespace taper::frontend {
-namespace {
 
 bool is_main_guard(const Statement& statement) {
-  const Expression& test = statement[0];
-  return test.is(ExpressionKind::Comparisons) && test[0].text == "__name__" &&
-         test[1].symbol == TokenKind::Equal;
+  return statement.is(StatementKind::If) && statement[0].is(ExpressionKind::Comparisons) &&
+         statement[0][0].text == "__name__" && statement[0][1].symbol == TokenKind::Equal;
 }
-
-// The name in `name.append(...)`, `name[...]` or `name.attribute`.
-const Expression& root_of(const Expression& expression) {
-  const Expression* root = &expression;
-  while (root->is(ExpressionKind::Attribute) || root->is(ExpressionKind::Subscript)) {
-    root = root->operands.front();
-  }
-  return *root;
-}
-
-}  // namespace
 
 std::string_view last_part(std::string_view dotted_name) {
   return dotted_name.substr(dotted_name.rfind('.') + 1);
@@ -36,7 +23,7 @@ ModuleScope::ModuleScope(std::shared_ptr<const Source> source, const Environment
       mutex_(std::move(mutex)),
       dialect_(std::move(dialect)),
       tree_(std::move(source)) {
-  const Statements file = parse_file(tree_);
+  const Statements file = parse_file(tree_, dialect_.plain_words);
   read(dialect_.adapt ? dialect_.adapt(tree_, file) : file);
 }
 
@@ -109,6 +96,10 @@ void ModuleScope::bind(std::string_view name, Global global, const Statement& st
 void ModuleScope::read(Statements statements) {
   for (const Statement* statement : statements) {
     read(*statement);
+    if (!is_built_in() && !statement->is(StatementKind::Try) &&
+        !statement->is(StatementKind::With)) {
+      changes_.run(*statement);
+    }
   }
 }
 
@@ -130,8 +121,14 @@ void ModuleScope::read(const Statement& statement) {
         read_assignment(statement[0], statement[2], &statement[1], statement);
       }
       return;
-    case StatementKind::Try:
     case StatementKind::With:
+      for (Expressions items = statement.operands; !items.empty(); items = items.drop_front(2)) {
+        if (items[1] != nullptr) {
+          forget(*items[1], statement);
+        }
+      }
+      return read(statement.body);
+    case StatementKind::Try:
       // A handler is for what went wrong, such as a missing module.
       return read(statement.body);
     default:
@@ -163,16 +160,11 @@ void ModuleScope::read_unsure(Statements statements) {
       case StatementKind::For:
         forget(next[0], next);
         break;
-      case StatementKind::Expression:
-        if (next[0].is(ExpressionKind::Call) && next[0][0].is(ExpressionKind::Attribute)) {
-          forget(next[0][0], next);  // The method may change its object.
-        }
-        break;
       default:
         break;
     }
     llvm::append_range(pending, llvm::reverse(next.otherwise));
-    if (!next.is(StatementKind::If) || !is_main_guard(next)) {
+    if (!is_main_guard(next)) {
       llvm::append_range(pending, llvm::reverse(next.body));
     }
   }
@@ -186,10 +178,8 @@ void ModuleScope::forget(const Expression& target, const Statement& statement) {
     }
     return;
   }
-  const Expression& root = root_of(target);
-  if (root.is(ExpressionKind::Name) &&
-      (&root == &target || std::holds_alternative<ModuleConstant*>(lookup(root.text)))) {
-    bind(root.text, Unreadable{statement.span}, statement);
+  if (target.is(ExpressionKind::Name)) {
+    bind(target.text, Unreadable{statement.span}, statement);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,11 +12,14 @@
 #include <variant>
 #include <vector>
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringMap.h>
 
 #include "builtins/environment.h"
 #include "frontend/limits.h"
+#include "frontend/scope/changes.h"
 #include "frontend/scope/dialect.h"
+#include "frontend/scope/mode.h"
 #include "frontend/scope/symbols.h"
 
 namespace taper::frontend {
@@ -59,6 +63,13 @@ class ModuleScope {
   /// Null unless the type is that of a class, a named tuple or an enum of this file.
   Class* class_of(const ir::Type& type) const { return classes_by_name_.lookup(type.name()); }
 
+  const std::deque<Class>& classes() const { return classes_; }
+  const Changes& changes() const { return changes_; }
+
+  /// The syntax of each function that has been compiled, and what it is in other modes.
+  llvm::DenseMap<const ir::Function*, const ScriptFunction*> functions_compiled;
+  std::map<std::pair<const ir::Function*, Mode>, ir::Function> functions_in_modes;
+
   /// Every name that the file binds.
   std::vector<std::string> names() const;
 
@@ -98,7 +109,11 @@ class ModuleScope {
   std::deque<ScriptFunction> functions_;
   std::deque<Class> classes_;
   std::deque<ModuleConstant> constants_;
+  Changes changes_{*this};
 };
+
+/// `if __name__ == ...:`, whose body importing the file would not run.
+bool is_main_guard(const Statement& statement);
 
 /// `c` for `a.b.c`.
 std::string_view last_part(std::string_view dotted_name);

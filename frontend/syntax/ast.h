@@ -85,8 +85,8 @@ enum class StatementKind : std::uint8_t {
   Function,     ///< (return annotation?), with `name`, `decorators`, `parameters` and `body`.
   Class,        ///< (base...), with `name`, `decorators` and `body`.
   Import,       ///< `imports`.
-  Try,          ///< `body`, with every handler's statements in `otherwise`.
-  Unsupported,  ///< Python that TorchScript lacks. `name` names it.
+  Try,          ///< `body` goes on with `else` and `finally`, and `otherwise` has the handlers.
+  Unsupported,  ///< Python that TorchScript lacks. `name` names it. `global` has (name...).
 };
 
 struct ParameterSyntax {

@@ -150,20 +150,22 @@ class StatementParser : public ExpressionParser {
 
   const Statement* try_statement() {
     Statement& result = add(StatementKind::Try, advance().span);
-    result.body = block();
+    Body body = block().vec();
     Body handlers;
     if (!at(TokenKind::Except) && !at(TokenKind::Finally)) {
       fail_expecting("'except' or 'finally'");
     }
-    while (accept(TokenKind::Except) || accept(TokenKind::Else) || accept(TokenKind::Finally)) {
+    while (at(TokenKind::Except) || at(TokenKind::Else) || at(TokenKind::Finally)) {
+      const bool is_handler = advance().kind == TokenKind::Except;
       if (!at(TokenKind::Colon)) {
         items();
       }
       if (accept(TokenKind::As)) {
         expect_name();
       }
-      llvm::append_range(handlers, block());
+      llvm::append_range(is_handler ? handlers : body, block());
     }
+    result.body = tree().keep<const Statement*>(body);
     result.otherwise = tree().keep<const Statement*>(handlers);
     return &result;
   }
@@ -275,7 +277,7 @@ class StatementParser : public ExpressionParser {
     }
     if (at(Global) || at(Nonlocal)) {
       Statement& result = refuse(advance().kind == Global ? "'global'" : "'nonlocal'", {});
-      items();
+      result.operands = tree().keep<const Expression*>(items()->items());
       return result;
     }
     return at(Import) || at(From) ? import_statement() : assignment();
@@ -356,8 +358,12 @@ class StatementParser : public ExpressionParser {
 
 }  // namespace
 
-Statements parse_file(SyntaxTree& tree) {
-  return StatementParser(tree, tokenize_file(tree.source())).statements_until(TokenKind::End);
+Statements parse_file(SyntaxTree& tree, llvm::ArrayRef<TokenKind> as_names) {
+  Tokens file = tokenize_file(tree.source());
+  for (Token& token : file.tokens) {
+    token.kind = llvm::is_contained(as_names, token.kind) ? TokenKind::Name : token.kind;
+  }
+  return StatementParser(tree, std::move(file)).statements_until(TokenKind::End);
 }
 
 const Expression& parse_fragment(SyntaxTree& tree, Span span) {

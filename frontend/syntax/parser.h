@@ -7,7 +7,8 @@ namespace taper::frontend {
 
 // Each adds nodes to `tree`, and throws a compile error at the first syntax error.
 
-Statements parse_file(SyntaxTree& tree);
+/// Any of the keywords `as_names` is read as a name.
+Statements parse_file(SyntaxTree& tree, llvm::ArrayRef<TokenKind> as_names = {});
 
 /// The expression that fills `span`.
 const Expression& parse_fragment(SyntaxTree& tree, Span span);

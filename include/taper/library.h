@@ -1,10 +1,12 @@
 // What scripts are compiled against, and ways to add to it.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <source_location>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,11 +37,14 @@ class TAPER_API Library {
   /// functions apply to this module alone. Throws on a syntax error, or if one of those is refused.
   Module compile(std::string_view source, const Options& options = {}) const;
 
-  /// Reads a file of Python source (`.py`), IR text (`.ir`) or a TorchScript archive (`.pt`). An
-  /// archive's functions are its module's methods, without `self`. Calls that touch an attribute
-  /// that some method writes share its state, and take turns. Throws if the file cannot be read or
-  /// is not valid.
+  /// Reads a file of Python source (`.py`), IR text (`.ir`) or a saved model (`.pt2` or `.pt`). A
+  /// model's functions are its methods, without `self`. Calls that touch an attribute that some
+  /// method writes share its state, and take turns. Throws if the file cannot be read or is not
+  /// valid.
   Module load(const std::filesystem::path& path, const Options& options = {}) const;
+
+  /// The same for the contents of a `.pt2` or a `.pt` file, which are not needed afterwards.
+  Module load_from_memory(std::span<const std::byte> bytes, const Options& options = {}) const;
 
   /// Defines an operator by the script function in `source` that has its name, or else by the last
   /// one. A name with no overload stands for each overload that the function's signature fits.

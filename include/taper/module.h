@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "taper/export.h"
 #include "taper/options.h"
@@ -47,6 +48,9 @@ class TAPER_API Function {
     prepare(std::span(values.begin(), values.size()));
   }
 
+  /// As Python would declare it: `forward(x: Tensor, scale: float = 1.0) -> Tensor`.
+  std::string signature() const;
+
  private:
   friend struct RuntimeAccess;
   struct Impl;
@@ -72,7 +76,23 @@ class TAPER_API Module {
   /// `forward`, or the only function. Throws if there is no such function, or if it is not valid.
   Function function() const;
 
-  /// The contents of an archive's `_extra_files`, by name. Other modules have none.
+  /// The names that `function` takes, in alphabetical order.
+  std::vector<std::string> function_names() const;
+
+  /// A model's parameters, buffers and other attributes, by dotted names such as
+  /// `encoder.norm.weight`. Other modules have none.
+  std::vector<std::string> attribute_names() const;
+
+  /// A copy of one of them, on the module's device. Throws if there is none of that name.
+  Value attribute(std::string_view name) const;
+
+  /// Sets it to a copy of the value, for each call that starts afterwards. Throws unless the value
+  /// has the attribute's type. One that is set before any `function` is asked for can still be a
+  /// constant. Otherwise it becomes state, and the next call compiles its function once more.
+  void set_attribute(std::string_view name, const Value& value) const;
+
+  /// The contents of the extra files that were saved with a model, by name. Other modules have
+  /// none.
   std::map<std::string, std::string> extra_files() const;
 
   Stats stats() const noexcept;

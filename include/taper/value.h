@@ -67,6 +67,7 @@ class TAPER_API Value {
   std::int64_t to_int() const;
   double to_float() const;
   std::complex<double> to_complex() const;
+  /// Also throws if it names a device that no tensor can be on, such as `cuda:1`.
   Device to_device() const;
   const std::string& to_string() const;
   Tensor to_tensor() const;

@@ -140,7 +140,9 @@ TEST(LibraryCalls, MultiplyAlikeInAnyNumberOfPieces) {
 
 TEST(LibraryCalls, ConvolveAlikeInAnyNumberOfPieces) {
   std::mt19937 random(1);
-  const auto pick = [&](int low, int high) { return low + static_cast<int>(random() % (high - low + 1)); };
+  const auto pick = [&](int low, int high) {
+    return low + static_cast<int>(random() % (high - low + 1));
+  };
   for (int trial = 0; trial < 60; ++trial) {
     const bool transposed = trial % 2 == 1;
     const std::int64_t groups = trial % 5 == 0 ? 4 : 1;
@@ -152,8 +154,14 @@ TEST(LibraryCalls, ConvolveAlikeInAnyNumberOfPieces) {
                                     : Shape{outputs, 32 / groups, window, window};
     const std::vector<Value> arguments = {
         random_digits(DType::Float32, {pick(1, 3), 32, side, side}, 1),
-        random_digits(DType::Float32, weight, 2), random_digits(DType::Float32, {outputs}, 3),
-        pair(pick(1, 3)), pair(pick(0, 3)), pair(pick(0, 3)), pair(pick(1, 2)), transposed, groups};
+        random_digits(DType::Float32, weight, 2),
+        random_digits(DType::Float32, {outputs}, 3),
+        pair(pick(1, 3)),
+        pair(pick(0, 3)),
+        pair(pick(0, 3)),
+        pair(pick(1, 2)),
+        transposed,
+        groups};
     EXPECT_EQ(ConstantCall(Routine::Convolution, arguments, pick(2, 5)).run(),
               ConstantCall(Routine::Convolution, arguments, 1).run())
         << "trial " << trial;

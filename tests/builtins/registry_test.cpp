@@ -19,7 +19,7 @@ TEST(OperatorRegistry, FindsAndSpellsEverySchemaOfTheTable) {
     if (!line.starts_with('#')) {
       const Operator* op = operators.find(line.substr(0, line.find('(')));
       ASSERT_NE(op, nullptr) << line;
-      EXPECT_EQ(to_string(*op), line);
+      EXPECT_EQ(to_string(*op) + (op->is_random ? "  # random" : ""), line);
     }
   }
 }

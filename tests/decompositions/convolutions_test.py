@@ -69,3 +69,10 @@ def test_the_kernel_must_fit():
 def test_a_stride_may_dwarf_the_input():
     x = torch.ones(1, 1, 4)
     assert_equal(F.conv1d(x, x, stride=1 << 40), torch.tensor([[[4.0]]]))
+
+
+def test_the_result_has_the_strides_of_pytorch():
+    image = torch.ones(2, 2, 3).permute(2, 0, 1).unsqueeze(0)
+    assert torch.conv2d(image, torch.ones(2, 3, 1, 1)).is_contiguous()
+    weight = torch.ones(2, 2, 2, 1).permute(0, 3, 1, 2)
+    assert torch.conv2d(torch.ones(1, 1, 3, 3), weight).stride() == [8, 1, 4, 2]

@@ -116,3 +116,9 @@ def test_gather_does_not_convert_for_out():
 @raises("elements share memory")
 def test_an_expanded_out_is_not_resized():
     return torch.take(torch.zeros(2), torch.tensor([1]), out=torch.zeros(1).expand(3))
+
+
+def test_a_bag_of_maxima_says_which_row_each_came_from():
+    weight = torch.tensor([[1.0, 9.0], [5.0, 2.0], [3.0, 3.0]])
+    results = torch.embedding_bag(weight, torch.tensor([0, 1, 2]), torch.tensor([0, 2]), mode=2)
+    assert_equal(results[3], torch.tensor([[1, 0], [2, 2]]))

@@ -50,3 +50,9 @@ def test_kernel_must_fit():
 @raises("more than half of kernel")
 def test_padding_is_at_most_half_a_kernel():
     return F.avg_pool1d(torch.zeros(1, 9), 2, 1, 2)
+
+
+def test_a_window_that_is_all_padding_has_an_index_near_the_image():
+    values, indices = F.max_pool1d(torch.ones(1, 2), 2, 1, 1, 3, return_indices=True)
+    assert_equal(values, torch.tensor([[-float("inf")]]))
+    assert_equal(indices, torch.tensor([[2]]))

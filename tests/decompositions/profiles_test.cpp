@@ -125,7 +125,6 @@ TEST(Profiles, HoldRunningCallsToWhatWasRecorded) {
 
 TEST(Profiles, SayWhatIsWrongWithAFile) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {first_profile_with("2.14", "1.13"), "<stream>:1: torch_version '1.13' is not known"},
       {first_profile_with("dtype: 7", "dtype: 99"), "<stream>:6: unknown dtype number '99'"},
       {first_profile_with("rank: 1", "rank: -1"), "<stream>:5: expected a rank from 0 to 128"},
       {first_profile_with("layout: 7", "layout: [7"), "malformed YAML"},

@@ -75,3 +75,16 @@ def test_poisson_has_its_rate_as_mean_and_variance():
     for column, rate in [(1, 2.0), (2, 500.0)]:
         assert abs(float(counts[:, column].mean()) - rate) < 0.15 * rate**0.5
         assert abs(float(counts[:, column].var()) / rate - 1) < 0.25
+
+
+def test_a_generator_repeats_its_own_stream():
+    first, second = torch.Generator(), torch.Generator()
+    first.manual_seed(5)
+    draws = [torch.randn([30], generator=first), torch.randperm(30, generator=first).float()]
+    assert not torch.equal(draws[0], torch.randn([30], generator=first))
+
+    torch.rand(3)
+    second.manual_seed(5)
+    assert torch.equal(draws[0], torch.empty(30).normal_(generator=second))
+    assert torch.equal(draws[1], torch.randperm(30, generator=second).float())
+    assert second.initial_seed() == 5

@@ -79,3 +79,11 @@ def test_size_and_scale_exclude_each_other():
 @raises("mode bilinear to be 4-d")
 def test_mode_must_match_the_rank():
     return F.interpolate(torch.zeros(1, 1, 2), 4, mode="bilinear")
+
+
+def test_a_resize_that_keeps_a_size_is_not_always_a_copy():
+    cubic = F.interpolate(torch.tensor([[[[0.0, 1.0]]]]), scale_factor=[1.0, 1.3], mode="bicubic")
+    assert float((cubic - torch.tensor([-0.0677, 0.6713])).abs().max()) < 1e-4
+    row = torch.arange(3.0).view(1, 1, 3)
+    assert_equal(F.interpolate(row, scale_factor=1.3).flatten(), torch.tensor([0.0, 0.0, 1.0]))
+    assert_equal(F.interpolate(row[None], scale_factor=1.3), row[None])

@@ -67,3 +67,9 @@ def test_each_element_takes_its_own_degree():
 @raises("at least 0, but got -1")
 def test_negative_order_of_polygamma_is_refused():
     print(torch.polygamma(-1, tensor([1.0])))
+
+
+def test_igamma_at_its_edges():
+    a = torch.tensor([0.0, 1.0, float("inf"), 1.0, 0.0])
+    x = torch.tensor([1.0, 0.0, 1.0, float("inf"), 0.0])
+    assert_equal(torch.igamma(a, x), torch.tensor([1.0, 0.0, 0.0, 1.0, float("nan")]))

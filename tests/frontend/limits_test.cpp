@@ -1,4 +1,5 @@
 // Deep code and deep values give their answer or an error, on a stack of any size.
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include "core/file.h"
@@ -101,14 +102,15 @@ TEST(Limits, DeepValuesAreNotPrintedComparedOrHashedToTheEnd) {
   EXPECT_THAT(outcome_for_nested("(x,)", "hash(a)"), HasSubstr("too deeply"));
 }
 
-TEST(Limits, AnArgumentThatHoldsItselfIsRefused) {
-  const Function knot = function_in("\ndef f():\n a: List[Any] = []\n a.append(a)\n return a");
-  const Value list = knot();
+TEST(Limits, AnArgumentThatNestsTooDeeplyIsRefused) {
+  Value list = Value::list({});
+  for (int depth = 0; depth < 100'000; ++depth) {
+    list = Value::list({list});
+  }
   run_on_stack(1024, [&] {
     EXPECT_THAT(report_of([&] { function_in("\ndef f(n: int): return n")(list); }),
                 HasSubstr("too deeply"));
   });
-  function_in("\ndef f(a: List[Any]): a.clear()")(list);
 }
 
 TEST(Limits, NestedOptionalsAreComparedQuickly) {

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringRef.h>
@@ -15,6 +16,7 @@
 
 #include "builtins/profile.h"
 #include "core/error.h"
+#include "core/file.h"
 #include "core/format.h"
 #include "core/npy.h"
 #include "frontend/archive/unpickler.h"
@@ -119,27 +121,49 @@ void fuzz_profile(const std::string& text) {
   });
 }
 
-// The pickle goes into a zip file whose checksums are right, beside storages for it to name.
-void fuzz_pickle(const std::string& bytes) {
+// The input goes into a zip file whose checksums are right, beside storages for it to name.
+std::string zipped(const std::map<std::string, std::string>& members) {
   const std::filesystem::path path =
       std::filesystem::temp_directory_path() / fmt::format("taper-fuzz-{}.zip", getpid());
   const auto remove_file = llvm::make_scope_exit([&] { std::filesystem::remove(path); });
-
-  static constexpr std::array<char, 64> storage{};
   zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-  const auto add = [&](const char* name, std::string_view contents) {
+  for (const auto& [name, contents] : members) {
     zip_source_t* source = zip_source_buffer(archive, contents.data(), contents.size(), 0);
-    zip_set_file_compression(archive, zip_file_add(archive, name, source, 0), ZIP_CM_STORE, 0);
-  };
-  add("data.pkl", bytes);
-  for (const char* name : {"data/0", "data/1", "data/2"}) {
-    add(name, {storage.data(), storage.size()});
+    zip_set_file_compression(archive, zip_file_add(archive, name.c_str(), source, 0), ZIP_CM_STORE,
+                             0);
   }
   if (zip_close(archive) != 0) {
     report_fault("cannot write " + path.string());
   }
+  return read_binary_file(path);
+}
 
-  const Value value = frontend::unpickle(frontend::ZipReader(path), "data");
+// The input is the program, its weights and its constants, with a line of JSON for each.
+void fuzz_exported(const std::string& text) {
+  const auto [program, tables] = llvm::StringRef(text).split('\n');
+  std::map<std::string, std::string> members = {
+      {"m/archive_format", "pt2"},
+      {"m/archive_version", "0"},
+      {"m/models/model.json", program.str()},
+      {"m/data/weights/model_weights_config.json", tables.split('\n').first.str()},
+      {"m/data/constants/model_constants_config.json", tables.split('\n').second.str()}};
+  for (const char* name :
+       {"weights/weight_0", "weights/weight_1", "constants/tensor_0", "constants/tensor_1"}) {
+    members[std::string("m/data/") + name].resize(64);
+  }
+  static const Library library;
+  const std::string bytes = zipped(members);
+  const Module module = library.load_from_memory(std::as_bytes(std::span(bytes)));
+  exercise_graph(RuntimeAccess::definition(module).graph());
+}
+
+void fuzz_pickle(const std::string& pickle) {
+  const std::string storage(64, '\0');
+  const std::string bytes =
+      zipped({{"data.pkl", pickle}, {"data/0", storage}, {"data/1", storage}, {"data/2", storage}});
+  frontend::TypeTags tags;
+  const Value value =
+      frontend::unpickle(frontend::ZipReader(std::as_bytes(std::span(bytes))), "data", tags);
   repr(value);
   ir::type_of(value);
 }
@@ -156,6 +180,7 @@ constexpr auto fuzzed_readers = std::to_array<FuzzedReader>({
     {"npy", fuzz_npy},
     {"pickle", fuzz_pickle},
     {"profile", fuzz_profile},
+    {"pt2", fuzz_exported},
 });
 
 const FuzzedReader* chosen_reader = nullptr;
@@ -174,7 +199,8 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
       }
     }
   }
-  fmt::print(stderr, "usage: taper-fuzz --reader=source|ir|schema|npy|pickle|profile [FLAG...]\n");
+  fmt::print(stderr,
+             "usage: taper-fuzz --reader=source|ir|schema|npy|pickle|profile|pt2 [FLAG...]\n");
   std::exit(2);
 }
 

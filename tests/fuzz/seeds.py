@@ -5,6 +5,7 @@ import hashlib
 import re
 import struct
 import sys
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -50,7 +51,8 @@ def graphs() -> Iterator[bytes]:
 
 
 def schemas() -> Iterator[bytes]:
-    yield from (TESTS.parent / "builtins/aten_schemas.txt").read_bytes().splitlines()[::10]
+    table = (TESTS.parent / "builtins/aten_schemas.txt").read_bytes()
+    yield from (line.partition(b"  #")[0] for line in table.splitlines()[::10])
     for text in texts("*_test.cpp"):
         yield from (found.encode() for found in re.findall(r'"(\w+::[^"]* -> [^"]*)"', text))
 
@@ -78,6 +80,13 @@ def profiles() -> Iterator[bytes]:
         yield from (found.encode() for found in re.findall(r'R"\((.*?)\)"', text, re.S))
 
 
+def programs() -> Iterator[bytes]:
+    for path in sorted(TESTS.rglob("*.pt2")):
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if name.endswith(".json")]
+            yield b"\n".join(map(archive.read, sorted(names, reverse=True)))
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "source": sources,
     "ir": graphs,
@@ -85,6 +94,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "npy": arrays,
     "pickle": pickles,
     "profile": profiles,
+    "pt2": programs,
 }
 
 

@@ -25,4 +25,4 @@ tar --extract --file "$root"/build/packages/taper-*.tar.gz
 run_example tarball -DCMAKE_PREFIX_PATH="$(echo "$scratch"/taper-*)"
 
 run_example subproject -DREPOSITORY="file://$root" -DCOMMIT="$(git -C "$root" rev-parse HEAD)" \
-  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_UNITY_BUILD=ON "$@"
+  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 "$@"

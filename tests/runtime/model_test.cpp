@@ -1,5 +1,6 @@
-// What the API shows of an archive: its state between calls, and its extra files.
+// What the API shows of an archive: its state between calls, its attributes and its extra files.
 
+#include <array>
 #include <filesystem>
 #include <thread>
 #include <utility>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 #include <zip.h>
 
+#include "core/file.h"
 #include "runtime/handles.h"
 #include "tests/harness/embedding.h"
 #include "tests/harness/gpu.h"
@@ -81,6 +83,81 @@ TEST(Model, KeepsWrittenAttributesBetweenCalls) {
     EXPECT_EQ(module.function()().to_int(), 7);
     EXPECT_THAT(counter_report(module), testing::Pair(2, 10));
   }
+}
+
+Module load_program(const std::string& name) {
+  const std::string bytes =
+      read_binary_file(TAPER_SOURCE_DIR "/tests/frontend/exported/programs/" + name + ".pt2");
+  return Library().load_from_memory(std::as_bytes(std::span(bytes)));
+}
+
+TEST(Model, KeepsTheBuffersOfAnExportedProgramAndWritesItsInput) {
+  for (const char* name : {"counter", "core_counter"}) {
+    const Function forward = load_program(name).function();
+    const Tensor x = float_vector({1, 2});
+    EXPECT_THAT(floats_of(forward(x)), ElementsAre(10, 20));
+    EXPECT_THAT(floats_of(x), ElementsAre(-1, -2));
+    EXPECT_THAT(floats_of(forward(float_vector({5, 5}))), ElementsAre(60, 70));
+  }
+}
+
+TEST(Model, TakesAnExportedProgramsKeywords) {
+  const Value one = float_vector({1});
+  const std::vector<Value> arguments = {Value::dict({{"place", one}, {"speed", one}}),
+                                        Value::tuple({one, one})};
+  const Value result = load_program("nested").function().call(arguments, {{"scale", 0.5}});
+  EXPECT_THAT(floats_of(result.to_dict()[0].second.to_tuple()[1]), ElementsAre(1.5));
+}
+
+TEST(Model, SaysWhatBytesAreIfTheyAreNoModel) {
+  const auto load = [](std::string_view text) {
+    return report_of([&] { Library().load_from_memory(std::as_bytes(std::span(text))); });
+  };
+  EXPECT_THAT(load(""), HasSubstr("not a zip file"));
+  EXPECT_THAT(load("PK\3\4 and no more"), HasSubstr("truncated or corrupt"));
+}
+
+TEST(Model, ListsItsMethodsAndAttributes) {
+  const Module counter = load_counter();
+  EXPECT_THAT(counter.function_names(), ElementsAre("forward", "report"));
+  EXPECT_EQ(counter.function("report").signature(), "report() -> Tuple[int, float]");
+  EXPECT_THAT(counter.attribute_names(),
+              ElementsAre("calls", "history", "total", "same_storage", "step"));
+
+  const Module weights = load_program("weights");
+  EXPECT_EQ(weights.function().signature(), "forward(tokens: Tensor) -> Tensor");
+  EXPECT_THAT(weights.attribute_names(), testing::Contains("encoder.0.weight"));
+  EXPECT_EQ(weights.extra_files().at("labels"), "cat\ndog");
+  EXPECT_EQ(module_of("\ndef f(a: int, *, b: str = 'c'): return a").function().signature(),
+            "f(a: int, *, b: str = 'c') -> int");
+}
+
+TEST(Model, ReadsAndSetsItsState) {
+  const Module module = load_counter();
+  const Function forward = module.function();
+  forward();
+  EXPECT_EQ(module.attribute("calls").to_int(), 6);
+  module.set_attribute("calls", 40);
+  EXPECT_EQ(forward().to_int(), 41);
+  EXPECT_THAT(report_of([&] { module.set_attribute("calls", "many"); }), HasSubstr("expects int"));
+  EXPECT_THAT(report_of([&] { module.attribute("calls.more"); }), HasSubstr("no attribute"));
+}
+
+TEST(Model, LetsEveryHandleSeeAWeightThatWasSetAndCompilesOnceForIt) {
+  const Module module = load_program("weights");
+  *static_cast<float*>(module.attribute("shift").to_tensor().raw_data()) = 1000;  // A copy.
+  const Function forward = module.function();
+  std::array<std::int64_t, 2> zeros{};
+  const Tensor tokens = Tensor::from_blob(zeros.data(), {2}, DType::Int64);
+  EXPECT_EQ(floats_of(forward(tokens)).front(), 4);
+
+  std::uint64_t plans = 0;
+  for (const float shift : {10.F, 20.F, 30.F}) {
+    module.set_attribute("shift", float_vector({shift, 0, 0}));
+    EXPECT_EQ(floats_of(forward(tokens)).front(), shift + 1);
+    plans = plans == 0 ? module.stats().plans : plans;
+  }
+  EXPECT_EQ(module.stats().plans, plans);
 }
 
 TEST(Model, KeepsItsExtraFiles) {

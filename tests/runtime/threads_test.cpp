@@ -1,5 +1,4 @@
-// Many threads on the same handles. `./dev sanitize thread` runs this file under ThreadSanitizer,
-// which cannot see into OpenMP, so no module here starts threads of its own.
+// Many threads on the same handles. `./dev sanitize thread` runs this file under ThreadSanitizer.
 
 #include <latch>
 #include <mutex>

@@ -4,6 +4,7 @@ from typing import List, NamedTuple, Optional
 
 import torch
 from taper.dims import along, per_dim, product
+from taper.layout import channels_last_strides, contiguous_strides, is_channels_last, with_strides
 from taper.matrices import matrix_product, require_same_dtype
 from taper.promotion import cast, require_not_bool, widen
 from torch import Tensor
@@ -59,10 +60,6 @@ def result_sizes(x: Tensor, weight: Tensor, geometry: Geometry) -> List[int]:
 
 def channels_last(x: Tensor) -> Tensor:
     return x.movedim(1, -1).contiguous().movedim(-1, 1)
-
-
-def has_channels_innermost(x: Tensor) -> bool:
-    return x.dim() > 3 and x.size(1) > 1 and 0 < x.stride(1) < x.stride(-1)
 
 
 def with_bias(x: Tensor, bias: Optional[Tensor]) -> Tensor:
@@ -144,6 +141,17 @@ def convolve_transposed(
     return result
 
 
+def gives_channels_last(x: Tensor, weight: Tensor, geometry: Geometry) -> bool:
+    """As PyTorch does, whose plain kernels for volumes, unlike oneDNN's, know only one layout."""
+    if x.dim() == 3:
+        return is_channels_last(weight.unsqueeze(2))
+    if x.dim() == 5:
+        is_large = x.size(0) > 1 or product(x.size()[:4]) > 20480 or min(weight.size()[3:]) > 3
+        if x.dtype == torch.float64 or not (is_large or geometry.groups > 1):
+            return False
+    return is_channels_last(x) or is_channels_last(weight)
+
+
 def convolve(input: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Geometry) -> Tensor:
     """The input may lack a batch dimension."""
     if input.dim() != weight.dim() and input.dim() != weight.dim() - 1:
@@ -166,8 +174,10 @@ def convolve(input: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Ge
     else:
         result = cast(convolve_plain(widen(x), widen(weight), bias, geometry), x.dtype)
 
-    keeps_layout = has_channels_innermost(x) or has_channels_innermost(weight)
-    result = channels_last(result) if keeps_layout else result.contiguous()
+    if gives_channels_last(x, weight, geometry):
+        result = with_strides(result, channels_last_strides(sizes))
+    else:
+        result = with_strides(result, contiguous_strides(sizes))
     return result if input.dim() == weight.dim() else result.squeeze(0)
 
 

@@ -48,6 +48,10 @@ def move_out(out: Tensor, result: Tensor) -> Tensor:
     return write_out(require_dtype(out, result.dtype, "out"), result)
 
 
+def copy_to_write(x: Tensor) -> Tensor:
+    return x.clone()
+
+
 def copy_view(view: Tensor) -> Tensor:
     return prims.contiguous(view)
 

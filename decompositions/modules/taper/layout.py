@@ -64,16 +64,20 @@ def with_strides(x: Tensor, strides: List[int]) -> Tensor:
 
 
 def is_channels_last(x: Tensor) -> bool:
-    """Whether `x` is a batch of images or volumes, or a slice of one, with channels innermost."""
-    if (x.dim() != 4 and x.dim() != 5) or x.is_contiguous():
+    """Whether PyTorch takes `x` for a batch of images or volumes with channels innermost.
+
+    Its strides must grow from the channels to the width, the height, the depth and the batch. Those
+    of dimensions of size 1 count too, which is how a tensor with one channel can have a format.
+    """
+    if (x.dim() != 4 and x.dim() != 5) or x.numel() == 0 or x.stride(1) == 0:
         return False
-    reach = 1
+    reach = 0
     for dim in [1, 3, 2, 0] if x.dim() == 4 else [1, 4, 3, 2, 0]:
-        if x.size(dim) > 1:
-            if x.stride(dim) < reach:
-                return False
-            reach = x.stride(dim) * x.size(dim)
-    return x.size(1) > 1
+        # An image of a single element has every format, and counts as row-major.
+        if x.stride(dim) < reach or (dim == 0 and reach == x.stride(1)):
+            return False
+        reach = x.stride(dim) * x.size(dim)
+    return True
 
 
 def in_format_of(result: Tensor, x: Tensor) -> Tensor:

@@ -25,11 +25,6 @@ def div(self: Tensor, other: Number) -> Tensor:
 
 
 @overload
-def div(self: Number, other: Number) -> float:
-    return float(self) / float(other)
-
-
-@overload
 def div_(self: Tensor, other: Tensor) -> Tensor:
     return self.div_(other, rounding_mode=_division_mode(self, other))
 

@@ -140,10 +140,24 @@ def max_pool(x: Tensor, geometry: Sliding) -> Tensor:
     return in_format_of(reduce_windows(max_windows(x, geometry), len(geometry.kernel), "max"), x)
 
 
+def first_taps(size: List[int], geometry: Sliding) -> Tensor:
+    """The flat position of each window's first element that does not lie before the image."""
+    flat = prims.number(0)
+    for dim, length in enumerate(size):
+        start = prims.iota(geometry.counts[dim]) * geometry.stride[dim] - geometry.padding[dim]
+        first = torch.where(start < 0, start % geometry.dilation[dim], start)
+        flat = flat * length + along(first, dim, len(size))
+    return flat
+
+
 def max_pool_with_indices(x: Tensor, geometry: Sliding) -> Tuple[Tensor, Tensor]:
     rank = len(geometry.kernel)
     positions = sliding_windows(flat_positions(x.size()[-rank:]), geometry, -1)
     values, indices = window_maxima(max_windows(x, geometry), positions, rank)
+    if max(geometry.dilation) > 1 and max(geometry.padding) > 0:
+        # A dilated window may step over the whole image.
+        is_all_padding = indices == largest_integer(torch.int64)
+        indices = torch.where(is_all_padding, first_taps(x.size()[-rank:], geometry), indices)
     return in_format_of(values, x), in_format_of(indices, x)
 
 

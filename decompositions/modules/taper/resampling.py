@@ -31,6 +31,12 @@ def nearest_indices(length: int, count: int, step: float, exact: bool) -> Tensor
     return cast((position + 0.5 if exact else position) * step, torch.int64).clamp_max(length - 1)
 
 
+def rounds_factors(x: Tensor, size: List[int]) -> bool:
+    """Whether PyTorch picks the kernel that takes a size kept or doubled for a factor of 1 or 2."""
+    has_wide_pixels = x.size(1) > 3 and x.movedim(1, -1).is_contiguous()
+    return len(size) > 1 and (has_wide_pixels or (len(size) == 2 and sum(size) <= 128))
+
+
 def resize_nearest(
     x: Tensor, size: List[int], factors: List[Optional[float]], exact: bool
 ) -> Tensor:
@@ -40,7 +46,8 @@ def resize_nearest(
     for dim in range(2, x.dim()):
         length, count = x.size(dim), size[dim - 2]
         step = spacing(length, count, factors[dim - 2], False)
-        if count % length == 0 and step == length / count:
+        is_rounded = not exact and count in [length, 2 * length] and rounds_factors(x, size)
+        if is_rounded or (count % length == 0 and step == length / count):
             result = result.repeat_interleave(count // length, dim)
         else:
             dims.append(dim)
@@ -143,7 +150,8 @@ def resize_smoothly(
     for dim in range(x.dim() - 1, 1, -1):
         count = size[dim - 2]
         step = spacing(x.size(dim), count, factors[dim - 2], align_corners)
-        if count == x.size(dim):
+        # Only the plain cubic heeds a factor that leaves the size as it is, such as 1.3 for 2.
+        if count == x.size(dim) and (step == 1.0 or not cubic or antialias or is_bytes):
             continue
         if antialias:
             result = filter_along(result, dim, count, step, mode, x.dtype)

@@ -11,13 +11,13 @@ from torch import Tensor
 def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Optional[Any] = None
 ) -> Tensor:
-    return tensor.uniform_(a, b)
+    return tensor.uniform_(a, b, generator=generator)
 
 
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Optional[Any] = None
 ) -> Tensor:
-    return tensor.normal_(mean, std)
+    return tensor.normal_(mean, std, generator=generator)
 
 
 def constant_(tensor: Tensor, val: float) -> Tensor:
@@ -48,7 +48,7 @@ def trunc_normal_(
     """Inverts the distribution function at points that are uniform between those of the bounds."""
     scale = std * math.sqrt(2.0)
     points = tensor.new_empty(tensor.size(), dtype=torch.float64)
-    points.uniform_(math.erf((a - mean) / scale), math.erf((b - mean) / scale))
+    points.uniform_(math.erf((a - mean) / scale), math.erf((b - mean) / scale), generator=generator)
     return tensor.copy_((mean + scale * points.erfinv()).clamp(a, b))
 
 
@@ -76,16 +76,16 @@ def _xavier_std(weight: Tensor, gain: float) -> float:
     return gain * math.sqrt(2.0 / (_fan(weight, "fan_in") + _fan(weight, "fan_out")))
 
 
-def _uniform_with_std_(tensor: Tensor, std: float) -> Tensor:
-    return tensor.uniform_(-math.sqrt(3.0) * std, math.sqrt(3.0) * std)
+def _uniform_with_std_(tensor: Tensor, std: float, generator: Any) -> Tensor:
+    return tensor.uniform_(-math.sqrt(3.0) * std, math.sqrt(3.0) * std, generator=generator)
 
 
 def xavier_uniform_(tensor: Tensor, gain: float = 1.0, generator: Optional[Any] = None) -> Tensor:
-    return _uniform_with_std_(tensor, _xavier_std(tensor, gain))
+    return _uniform_with_std_(tensor, _xavier_std(tensor, gain), generator)
 
 
 def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Optional[Any] = None) -> Tensor:
-    return tensor.normal_(0.0, _xavier_std(tensor, gain))
+    return tensor.normal_(0.0, _xavier_std(tensor, gain), generator=generator)
 
 
 def kaiming_uniform_(
@@ -96,7 +96,7 @@ def kaiming_uniform_(
     generator: Optional[Any] = None,
 ) -> Tensor:
     return _uniform_with_std_(
-        tensor, calculate_gain(nonlinearity, a) / math.sqrt(_fan(tensor, mode))
+        tensor, calculate_gain(nonlinearity, a) / math.sqrt(_fan(tensor, mode)), generator
     )
 
 
@@ -107,4 +107,6 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Optional[Any] = None,
 ) -> Tensor:
-    return tensor.normal_(0.0, calculate_gain(nonlinearity, a) / math.sqrt(_fan(tensor, mode)))
+    return tensor.normal_(
+        0.0, calculate_gain(nonlinearity, a) / math.sqrt(_fan(tensor, mode)), generator=generator
+    )

@@ -1,0 +1,20 @@
+// What a `with` statement or a decorator sets for the code under it, and for all that it calls.
+#pragma once
+
+#include <compare>
+#include <optional>
+
+#include "taper/dtype.h"
+
+namespace taper::frontend {
+
+struct Mode {
+  /// The narrow dtype of each device on which `torch.autocast` is enabled.
+  std::optional<DType> on_cpu{};
+  std::optional<DType> on_cuda{};
+  bool is_grad_enabled = false;
+
+  auto operator<=>(const Mode&) const = default;
+};
+
+}  // namespace taper::frontend
