@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 install(TARGETS taper EXPORT Taper INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS taper-run taper-opt)
 install(DIRECTORY include/taper TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # Every dependency is private, so the exported target is the whole of the package's configuration.
@@ -23,7 +23,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The Taper project")
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "TorchScript compiler for C++ programs")
   set(CPACK_PACKAGE_DESCRIPTION
-    "Runs scripts and .pt models as fused kernels, with no Python and no libtorch.")
+    "Runs scripts, and .pt2 and .pt models, as fused kernels, with no Python and no libtorch.")
   set(CPACK_PACKAGE_FILE_NAME taper-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
   set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
   set(CPACK_STRIP_FILES ON)

@@ -12,6 +12,11 @@ namespace {
 constexpr auto same_for_any_batch = std::to_array<std::string_view>(
     {"aten::dim", "prim::dtype", "prim::device", "prim::requires_grad", "aten::is_floating_point"});
 
+// Its default overload, and not the one with `out`.
+bool is_plain_call(const ir::Node& node, std::string_view name) {
+  return node.name() == name && node.schema->overload.empty();
+}
+
 class PaddedBatches {
  public:
   explicit PaddedBatches(const Scripts& scripts) : scripts_(scripts) {}
@@ -31,7 +36,7 @@ class PaddedBatches {
  private:
   void rewrite(ir::Node& node) {
     ir::Value* padding = node.inputs().empty() ? nullptr : paddings_.lookup(node.input(0));
-    if (node.name() == "aten::_nested_tensor_from_mask") {
+    if (is_plain_call(node, "aten::_nested_tensor_from_mask")) {
       ir::Value* made = call(node, "padding_of", node.inputs());
       ir::Value* batch = call(node, "fill", {node.input(0), made, ir::Builder(node).constant(0.0)});
       paddings_[batch] = made;
@@ -40,11 +45,16 @@ class PaddedBatches {
       join_arms(node);
     } else if (node.kind == ir::NodeKind::TupleConstruct && node.output()->uses().empty()) {
       node.erase();  // What `a, b = x, y` leaves behind.
-    } else if (padding == nullptr) {
+    } else if (padding == nullptr || !follow(node, padding)) {
       require_plain(node, node.name());
-    } else if (node.kind == ir::NodeKind::Cast) {
+    }
+  }
+
+  // False unless the node may take a padded batch first.
+  bool follow(ir::Node& node, ir::Value* padding) {
+    if (node.kind == ir::NodeKind::Cast) {
       paddings_[node.output()] = padding;
-    } else if (node.name() == "aten::_transformer_encoder_layer_fwd") {
+    } else if (is_plain_call(node, "aten::_transformer_encoder_layer_fwd")) {
       const std::size_t first = node.inputs().size() - 2;
       ir::Value* masks =
           call(node, "layer_mask", {padding, node.input(first), node.input(first + 1)});
@@ -52,13 +62,14 @@ class PaddedBatches {
         node.set_input(first + index, part);
       }
       paddings_[node.output()] = padding;
-    } else if (node.name() == "aten::to_padded_tensor" && node.inputs().size() == 3) {
+    } else if (is_plain_call(node, "aten::to_padded_tensor")) {
       replace_node(node, call(node, "pad", {node.input(0), padding, node.input(1), node.input(2)}));
     } else if (node.name() == "prim::is_nested") {
       replace_node(node, call(node, "is_nested", padding));
-    } else if (!llvm::is_contained(same_for_any_batch, node.name())) {
-      require_plain(node, node.name());
+    } else {
+      return llvm::is_contained(same_for_any_batch, node.name());
     }
+    return true;
   }
 
   void join_arms(ir::Node& branch) {

@@ -55,7 +55,7 @@ class KernelListing {
       return fmt::format("digraph plans {{\n  node [shape=box];\n{}{}}}\n", text_, edges_);
     }
     if (!machine_kernels_.empty()) {
-      std::vector<cpu::ScheduledKernel> scheduled;
+      llvm::SmallVector<cpu::ScheduledKernel, 0> scheduled;
       for (const kernel::Kernel& kernel : machine_kernels_) {
         scheduled.push_back({kernel, cpu::schedule(kernel, compiler_.target())});
       }

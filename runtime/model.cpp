@@ -150,6 +150,7 @@ Model::Methods Model::bind_methods() const {
       graph->body().remove_input(0);
     }
     ir::Schema signature = entry.second.signature();
+    signature.name = entry.first;
     signature.parameters.erase(signature.parameters.begin());
     methods.try_emplace(entry.first, std::move(signature), entry.second.location(),
                         ir::clone(*graph));

@@ -108,6 +108,7 @@ class ConvolutionCutter {
     const std::int64_t rows = result_.sizes[axis_ + 2];
     const std::int64_t count = std::min(wanted, rows);
     std::vector<Band> bands;
+    bands.reserve(count);
     for (std::int64_t index = 0; index < count; ++index) {
       bands.push_back(band_for(call_, axis_, share_of(index, count, rows)));
     }

@@ -49,7 +49,7 @@ def bag_numbers(count: int, offsets: Tensor) -> Tensor:
 
 
 def rows_of_maxima(rows: Tensor, maxima: Tensor, targets: Tensor, indices: Tensor) -> Tensor:
-    """The first of a bag's indices whose row has its maximum in each column, or 0 if it is empty."""
+    """In each column, a bag's first index whose row has its maximum, or 0 if it is empty."""
     count = indices.numel()
     is_best = (rows == maxima.gather(0, targets)) | rows.isnan()
     places = torch.where(is_best, prims.iota(count)[:, None], count)
@@ -94,7 +94,7 @@ def embedding_bag(
 
     dtype = torch.promote_types(indices.dtype, offsets.dtype)
     if mode == 0:
-        # PyTorch counts nothing for a sum, and numbers no bags where it has a kernel that needs none.
+        # PyTorch counts nothing for a sum, and numbers no bags where its kernel needs none.
         is_direct = weight.dtype != torch.float64 and weight.stride(1) == 1 and padding_idx is None
         if per_sample_weights is not None:
             is_direct = is_direct and per_sample_weights.stride(0) == 1

@@ -152,7 +152,7 @@ def ps_roi_align(
 def roi_pool(
     input: Tensor, rois: Tensor, spatial_scale: float, pooled_height: int, pooled_width: int
 ) -> Tuple[Tensor, Tensor]:
-    """Each bin's maximum, which is never a NaN, and its first flat position. An empty bin's is 0."""
+    """Each bin's maximum, never a NaN, and its first flat position. An empty bin's is 0."""
     edges = corners(input, rois, spatial_scale, pooled_height, pooled_width)
     left, top, right, bottom = whole_pixels(edges)
     height, width = input.size(2), input.size(3)

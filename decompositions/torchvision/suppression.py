@@ -1,4 +1,4 @@
-"""Non-maximum suppression: from the best box down, each that is kept drops those that it overlaps."""
+"""Non-maximum suppression: from the best box down, each that is kept drops those it overlaps."""
 
 from typing import Tuple
 

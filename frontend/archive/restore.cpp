@@ -93,8 +93,10 @@ class Restorer {
     if (const Overloads setter = definition.methods.lookup("__setstate__"); !setter.empty()) {
       run_setter(compile(scope_, *setter.front()), value, state);
     } else if (state.kind() == Value::Kind::Dict) {
-      for (const auto& [name, item] : dict_of(state)) {
-        object.attributes.emplace_back(name.to_string(), item);
+      for (const ir::Parameter& field : definition.fields) {
+        if (const Value* item = dict_of(state).find(field.name)) {
+          object.attributes.emplace_back(field.name, *item);
+        }
       }
     }
     for (ir::Parameter& field : definition.fields) {

@@ -136,7 +136,7 @@ class GraphWriter : GraphContext {
     llvm::append_range(operands, values.spell_each(rest));
 
     code.block(fmt::format("for {} in range({}.size(0))", index, tensors.front()), [&] {
-      Names given = write_subgraph(body, copies_of(operands));
+      Names given = write_subgraph(body, operands);
       for (const auto [list, row] : llvm::zip(lists, llvm::drop_begin(given, carried.size()))) {
         code.line("{}.append({})", list, row);
       }
@@ -167,7 +167,7 @@ class GraphWriter : GraphContext {
           fmt::format("a subgraph takes {} values, but gets {}", inputs.size(), operands.size()));
     }
     GraphValues inner;
-    for (const auto [input, operand] : llvm::zip(inputs, operands)) {
+    for (const auto [input, operand] : llvm::zip(inputs, copies_of(operands))) {
       inner.bind(name_of_argument(input), operand);
     }
     GraphWriter({subgraph, inner, operators, code, is_autocast}).write();

@@ -25,6 +25,7 @@ constexpr llvm::StringLiteral autocast_products =
 // These give nothing. As operators they would put their operands into a plan.
 using StatementOperator = std::pair<std::string_view, std::string_view>;
 constexpr auto statement_operators = std::to_array<StatementOperator>({
+    {"aten._assert_async", "assert_async"},
     {"aten._assert_scalar", "assert_scalar"},
     {"aten._assert_tensor_metadata", "assert_tensor_metadata"},
     {"aten._linalg_check_errors", "linalg_check_errors"},
@@ -198,7 +199,7 @@ void write_call(const GraphContext& context, const Json& node) {
   } else if (target.starts_with("torch.ops.")) {
     write_operator(context, node["target"], inputs, outputs);
   } else {
-    std::vector<std::string> arguments;
+    llvm::SmallVector<std::string> arguments;
     for (const Json& input : inputs) {
       arguments.push_back(context.values.spell(input["arg"]));
     }

@@ -66,7 +66,7 @@ class ProgramWriter {
       write_outputs();
     });
 
-    std::vector<std::pair<std::string, const Tree*>> nested;
+    llvm::SmallVector<std::pair<std::string, const Tree*>> nested;
     for (const Tree& parameter : parameters_.children) {
       nested.emplace_back(parameter.label, &parameter);
     }
@@ -81,7 +81,7 @@ class ProgramWriter {
   }
 
  private:
-  static std::string header(const std::string& name, const std::vector<std::string>& parameters) {
+  static std::string header(const std::string& name, llvm::ArrayRef<std::string> parameters) {
     return fmt::format("def {}(self: __torch__.Program, {})", name, llvm::join(parameters, ", "));
   }
 
@@ -138,7 +138,7 @@ class ProgramWriter {
 
   std::string write_unpacker(const std::string& run) {
     std::vector<std::string> wholes;
-    std::vector<std::string> declared;
+    llvm::SmallVector<std::string> declared;
     for (const Tree& parameter : parameters_.children) {
       declared.push_back(fmt::format("{}: {}", wholes.emplace_back(code_.fresh("argument")),
                                      parameter.annotation));

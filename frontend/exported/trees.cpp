@@ -116,12 +116,13 @@ Tree read_tree(const Json& spec, const std::optional<Json>& named_tuples) {
 }
 
 void describe_tree(Tree& tree, const std::string& label) {
-  tree.label = label;
+  constexpr std::size_t max_label_size = 500;
+  tree.label = label.size() <= max_label_size ? label : "...";
   std::vector<std::string> keys;
   std::vector<std::string> items;
   for (const auto [index, child] : llvm::enumerate(tree.children)) {
     const Value key = key_of_child(tree, index);
-    describe_tree(child, fmt::format("{}[{}]", label, repr(key)));
+    describe_tree(child, fmt::format("{}[{}]", tree.label, repr(key)));
     keys.emplace_back(key.kind() == Value::Kind::Int ? "int" : "str");
     items.push_back(child.annotation);
   }

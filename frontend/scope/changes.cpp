@@ -129,7 +129,8 @@ class Changes::Run {
   }
 
   bool take_step(std::size_t count = 1) {
-    if ((changes_.steps_ += count) > max_constant_steps || is_stack_low()) {
+    changes_.steps_ += count;
+    if (changes_.steps_ > max_constant_steps || is_stack_low()) {
       changes_.gave_up_at_ = changes_.gave_up_at_.value_or(span_);
     }
     return !changes_.gave_up_at_;

@@ -1,5 +1,6 @@
 #include "core/recycling.h"
 
+#include <algorithm>
 #include <cstring>
 #include <thread>
 

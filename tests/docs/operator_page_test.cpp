@@ -105,7 +105,7 @@ library call of their own. In all, {overloads} overloads are decomposed.
 
 Each has its method, in-place, `out=` and number-operand forms wherever PyTorch has them.
 
-| File in `decompositions/aten/` | Operators |
+| File under `decompositions/` | Operators |
 | --- | --- |
 {families}
 ## Aliases

@@ -83,6 +83,7 @@ class Control(nn.Module):
 
 class FromData(nn.Module):
     def forward(self, x, limit):
+        torch._assert_async(x.isfinite().all(), "an input is not finite")
         count = limit.item()
         torch._check(count >= 0)
         torch._check(count <= x.size(0))

@@ -12,6 +12,10 @@ def assert_scalar(self: bool, assert_msg: str) -> None:
         raise RuntimeError(assert_msg)
 
 
+def assert_async(self: Tensor, assert_msg: str = "an assertion failed") -> None:
+    assert_scalar(bool(self), assert_msg)
+
+
 def assert_tensor_metadata(
     a: Tensor,
     size: Optional[List[int]] = None,

@@ -1,5 +1,6 @@
 #include "tests/cuda/stand_in/host_compiler.h"
 
+#include <algorithm>
 #include <fstream>
 #include <iterator>
 #include <regex>
