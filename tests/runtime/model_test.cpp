@@ -160,6 +160,17 @@ TEST(Model, LetsEveryHandleSeeAWeightThatWasSetAndCompilesOnceForIt) {
   EXPECT_EQ(module.stats().plans, plans);
 }
 
+TEST(Model, DoesNotCountItsWeightsAgainstThePlanCache) {
+  const Module module = load_program("weights");
+  module.set_attribute("encoder.0.weight", counting_tensor({5'000'000, 2}));
+  std::array<std::int64_t, 2> zeros{};
+  for (int call = 0; call < 6; ++call) {
+    module.function()(
+        Tensor::from_blob(zeros.data(), {2}, call % 2 == 0 ? DType::Int64 : DType::Int32));
+  }
+  EXPECT_EQ(module.stats().evictions, 0);
+}
+
 TEST(Model, KeepsItsExtraFiles) {
   EXPECT_THAT(load_counter().extra_files(),
               ElementsAre(testing::Pair("labels.txt", "cat\ndog\n"),
