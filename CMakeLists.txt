@@ -28,6 +28,7 @@ taper_add_layer(runtime LINK dlpack::dlpack)
 taper_embed(taper_builtins schema_files builtins/aten_schemas.txt)
 taper_embed(taper_backends cuda_files backends/cuda/*.cuh)
 taper_embed(taper_decompositions script_files decompositions/*.py decompositions/*.txt)
+taper_index_scripts(taper_decompositions decompositions/*.py)
 
 # Complex products that skip C's recovery of infinities make the butterflies quicker.
 set_source_files_properties(

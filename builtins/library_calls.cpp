@@ -12,8 +12,8 @@
 namespace taper {
 namespace {
 
-using Arguments = llvm::ArrayRef<Value>;
-using Layouts = std::vector<Layout>;
+using Arguments = const RoutineArguments&;
+using Layouts = std::vector<SizedLayout>;
 
 /// The axes of a tensor in row-major order.
 Shape all_axes(std::size_t rank) {
@@ -22,122 +22,119 @@ Shape all_axes(std::size_t rank) {
   return axes;
 }
 
-void require_dtype(const Tensor& tensor, llvm::ArrayRef<DType> dtypes) {
-  if (!llvm::is_contained(dtypes, tensor->dtype)) {
-    fail("tensors of dtype {} are not supported here", name_of(tensor->dtype));
+void require_dtype(const SizedLayout& tensor, llvm::ArrayRef<DType> dtypes) {
+  if (!llvm::is_contained(dtypes, tensor.dtype)) {
+    fail("tensors of dtype {} are not supported here", name_of(tensor.dtype));
   }
 }
 
-void require_shape(const Tensor& tensor, ShapeRef sizes) {
-  if (ShapeRef(tensor->sizes) != sizes) {
+void require_shape(const SizedLayout& tensor, SizesRef sizes) {
+  if (!equal_sizes(tensor.sizes, sizes)) {
     fail("expected a tensor of shape {}, but got {}", format_shape(sizes),
-         format_shape(tensor->sizes));
+         format_shape(tensor.sizes));
   }
 }
 
-void require_rank(const Tensor& tensor, std::size_t least) {
-  if (tensor->rank() < least) {
-    fail("expected at least {} dimensions, but got shape {}", least, format_shape(tensor->sizes));
+void require_rank(const SizedLayout& tensor, std::size_t least) {
+  if (tensor.rank() < least) {
+    fail("expected at least {} dimensions, but got shape {}", least, format_shape(tensor.sizes));
   }
 }
 
 /// A tensor seen as a batch of matrices.
 struct Matrices {
-  Matrices(const Tensor& tensor, llvm::ArrayRef<DType> dtypes) : dtype(tensor->dtype) {
+  Matrices(const SizedLayout& tensor, llvm::ArrayRef<DType> dtypes) : dtype(tensor.dtype) {
     require_rank(tensor, 2);
     require_dtype(tensor, dtypes);
-    batch = tensor->sizes;
+    batch = tensor.sizes;
     columns = batch.pop_back_val();
     rows = batch.pop_back_val();
   }
 
   /// The batch sizes, then `inner`.
-  Shape sizes(ShapeRef inner) const {
-    Shape all = batch;
+  Sizes sizes(SizesRef inner) const {
+    Sizes all = batch;
     all.append(inner.begin(), inner.end());
     return all;
   }
 
   /// The same batch of column-major matrices, which is what factorisations work on.
-  Layout column_major(std::int64_t new_rows, std::int64_t new_columns) const {
+  SizedLayout column_major(Size new_rows, Size new_columns) const {
     Shape order = all_axes(batch.size() + 2);
     std::swap(order[batch.size()], order.back());
-    return ordered_layout(dtype, sizes({new_rows, new_columns}), order);
+    return ordered_sized_layout(dtype, sizes({new_rows, new_columns}), order);
   }
 
   DType dtype;
-  Shape batch;
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
+  Sizes batch;
+  Size rows = 0;
+  Size columns = 0;
 };
 
 constexpr std::array factorisable = {DType::Float64, DType::Complex128};
 
-Matrices square_matrices(const Value& argument) {
-  const Tensor tensor = argument.to_tensor();
+Matrices square_matrices(const SizedLayout& tensor) {
   Matrices matrices(tensor, factorisable);
   require_shape(tensor, matrices.sizes({matrices.rows, matrices.rows}));
   return matrices;
 }
 
-void require_bias(const Tensor& bias, DType dtype, std::int64_t size) {
+void require_bias(const SizedLayout& bias, DType dtype, Size size) {
   require_dtype(bias, dtype);
   require_shape(bias, size);
 }
 
 Layouts matmul_results(Arguments arguments) {
-  const Matrices left(arguments[0].to_tensor(),
-                      {DType::Int64, DType::Float16, DType::BFloat16, DType::Float32,
-                       DType::Float64, DType::Complex128});
-  const Matrices right(arguments[1].to_tensor(), left.dtype);
-  require_shape(arguments[1].to_tensor(), left.sizes({left.columns, right.columns}));
+  const Matrices left(arguments.layouts[0], {DType::Int64, DType::Float16, DType::BFloat16,
+                                             DType::Float32, DType::Float64, DType::Complex128});
+  const Matrices right(arguments.layouts[1], left.dtype);
+  require_shape(arguments.layouts[1], left.sizes({left.columns, right.columns}));
   if (left.columns == 0) {
     fail("cannot multiply matrices whose inner size is 0");
   }
-  if (!arguments[2].is_none()) {
-    require_bias(arguments[2].to_tensor(), left.dtype, right.columns);
+  if (!arguments.values[2].is_none()) {
+    require_bias(arguments.layouts[2], left.dtype, right.columns);
   }
-  return {contiguous_layout(left.dtype, left.sizes({left.rows, right.columns}))};
+  return {contiguous_sized_layout(left.dtype, left.sizes({left.rows, right.columns}))};
 }
 
 Layouts wide_matmul_results(Arguments arguments) {
-  require_dtype(arguments[0].to_tensor(), {DType::Float16, DType::BFloat16});
-  Layouts results = matmul_results({arguments[0], arguments[1], Value()});
+  require_dtype(arguments.layouts[0], {DType::Float16, DType::BFloat16});
+  Layouts results = matmul_results({{{}, {}, {}}, arguments.layouts});
   results[0].dtype = DType::Float32;
   return results;
 }
 
 /// The size of a convolution's result along one spatial axis.
-std::int64_t convolved_size(const ConvolutionArguments& call, std::size_t axis) {
-  const std::int64_t size = call.input->sizes[axis + 2];
+Size convolved_size(const ConvolutionArguments& call, std::size_t axis, Size size) {
   const std::int64_t kernel = call.weight->sizes[axis + 2];
   const std::int64_t stride = call.stride[axis];
   const std::int64_t before = call.padding_before[axis];
   const std::int64_t after = call.padding_after[axis];
   const std::int64_t dilation = call.dilation[axis];
 
-  // oneDNN computes with 32-bit sizes.
+  // So that no position overflows.
   constexpr std::int64_t limit = std::numeric_limits<std::int32_t>::max();
-  if (std::min({size, kernel, stride, dilation}) < 1 || std::min(before, after) < 0 ||
-      std::max({size, kernel, stride, dilation, before, after}) > limit) {
-    fail("invalid size {}, kernel size {}, stride {}, dilation {} or padding ({}, {})", size,
-         kernel, stride, dilation, before, after);
+  if (size < 1 || std::min({kernel, stride, dilation}) < 1 || std::min(before, after) < 0 ||
+      std::max({kernel, stride, dilation, before, after}) > limit) {
+    fail("invalid size {}, kernel size {}, stride {}, dilation {} or padding ({}, {})",
+         size.example(), kernel, stride, dilation, before, after);
   }
 
   const std::int64_t reach = (dilation * (kernel - 1)) + 1;
-  const std::int64_t room = size + before + after - reach;
-  const std::int64_t spread = ((size - 1) * stride) + reach - before - after;
-  const std::int64_t result = call.transposed ? spread : (room + stride) / stride;
-  if (result < 1 || std::max({result, reach, size + before + after}) > limit) {
-    fail("cannot convolve {} elements with a kernel that spans {}", size, reach);
+  const Size room = size + before + after - reach;
+  const Size spread = ((size - 1) * stride) + reach - before - after;
+  const Size result = call.transposed ? spread : (room + stride) / stride;
+  if (result < 1 || reach > limit || result > limit || size + before + after > limit) {
+    fail("cannot convolve {} elements with a kernel that spans {}", size.example(), reach);
   }
   return result;
 }
 
 Layouts convolution_results(Arguments arguments) {
-  const ConvolutionArguments call(arguments);
-  require_dtype(call.input, DType::Float32);
-  require_dtype(call.weight, DType::Float32);
+  const ConvolutionArguments call(arguments.values);
+  require_dtype(arguments.layouts[0], DType::Float32);
+  require_dtype(arguments.layouts[1], DType::Float32);
 
   const std::size_t axes = call.stride.size();
   if (axes < 1 || axes > 3 ||
@@ -146,105 +143,105 @@ Layouts convolution_results(Arguments arguments) {
     fail("the input, weight, stride, padding and dilation must agree on 1 to 3 spatial dimensions");
   }
 
-  const Shape& input = call.input->sizes;
-  const Shape& weight = call.weight->sizes;
+  const Sizes& input = arguments.layouts[0].sizes;
+  const Shape weight = arguments.layouts[1].pin().sizes;
   if (call.groups < 1 || call.weight->numel() == 0 || weight[0] % call.groups != 0 ||
-      input[1] != (call.transposed ? weight[0] : weight[1] * call.groups)) {
+      input[1].pin() != (call.transposed ? weight[0] : weight[1] * call.groups)) {
     fail("a weight of shape {} in {} groups does not fit an input of shape {}",
          format_shape(weight), call.groups, format_shape(input));
   }
 
-  Shape sizes = {input[0], call.transposed ? weight[1] * call.groups : weight[0]};
+  Sizes sizes = {input[0], call.transposed ? weight[1] * call.groups : weight[0]};
   for (std::size_t axis = 0; axis < axes; ++axis) {
-    sizes.push_back(convolved_size(call, axis));
+    sizes.push_back(convolved_size(call, axis, input[axis + 2]));
   }
   if (call.bias) {
-    require_bias(*call.bias, DType::Float32, sizes[1]);
+    require_bias(arguments.layouts[2], DType::Float32, sizes[1]);
   }
 
   Shape channels_last = all_axes(sizes.size());
   std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
-  return {ordered_layout(DType::Float32, sizes, channels_last)};
+  return {ordered_sized_layout(DType::Float32, sizes, channels_last)};
 }
 
 Layouts fft_results(Arguments arguments) {
-  const Tensor signal = arguments[0].to_tensor();
+  const SizedLayout& signal = arguments.layouts[0];
   require_rank(signal, 1);
   require_dtype(signal, {DType::Float32, DType::Float64, DType::Complex64, DType::Complex128});
 
-  Shape sizes = signal->sizes;
+  Sizes sizes = signal.sizes;
   if (sizes.back() == 0) {
     fail("cannot transform a signal of length 0");
   }
-  if (!is_complex(signal->dtype)) {
+  if (!is_complex(signal.dtype)) {
     sizes.back() = (sizes.back() / 2) + 1;
   }
-  return {contiguous_layout(promote_types(signal->dtype, DType::Complex64), sizes)};
+  return {contiguous_sized_layout(promote_types(signal.dtype, DType::Complex64), sizes)};
 }
 
 Layouts argsort_results(Arguments arguments) {
-  const Tensor keys = arguments[0].to_tensor();
-  const std::int64_t dim = arguments[1].to_int();
-  if (is_complex(keys->dtype)) {
-    fail("tensors of dtype {} have no order", name_of(keys->dtype));
+  const SizedLayout& keys = arguments.layouts[0];
+  const std::int64_t dim = arguments.values[1].to_int();
+  if (is_complex(keys.dtype)) {
+    fail("tensors of dtype {} have no order", name_of(keys.dtype));
   }
-  if (dim < 0 || dim >= std::max<std::int64_t>(keys.dim(), 1)) {
-    fail("dimension {} is out of range for shape {}", dim, format_shape(keys->sizes));
+  if (dim < 0 || dim >= std::max<std::int64_t>(std::ssize(keys.sizes), 1)) {
+    fail("dimension {} is out of range for shape {}", dim, format_shape(keys.sizes));
   }
-  return {contiguous_layout(DType::Int64, keys->sizes)};
+  return {contiguous_sized_layout(DType::Int64, keys.sizes)};
 }
 
 Layouts lu_results(Arguments arguments) {
-  const Matrices a(arguments[0].to_tensor(), factorisable);
+  const Matrices a(arguments.layouts[0], factorisable);
   return {a.column_major(a.rows, a.columns),
-          contiguous_layout(DType::Int32, a.sizes(std::min(a.rows, a.columns)))};
+          contiguous_sized_layout(DType::Int32, a.sizes(std::min(a.rows, a.columns)))};
 }
 
 Layouts pivot_order_results(Arguments arguments) {
-  const Tensor pivots = arguments[0].to_tensor();
+  const SizedLayout& pivots = arguments.layouts[0];
   require_rank(pivots, 1);
   require_dtype(pivots, DType::Int32);
 
-  Shape sizes = pivots->sizes;
-  const std::int64_t rows = arguments[1].to_int();
+  Sizes sizes = pivots.sizes;
+  const std::int64_t rows = arguments.values[1].to_int();
   if (sizes.back() > rows) {
-    fail("{} pivots are too many for {} rows", sizes.back(), rows);
+    fail("{} pivots are too many for {} rows", sizes.back().example(), rows);
   }
   sizes.back() = rows;
-  return {contiguous_layout(DType::Int64, sizes)};
+  return {contiguous_sized_layout(DType::Int64, sizes)};
 }
 
 Layouts solve_triangular_results(Arguments arguments) {
-  const Matrices a = square_matrices(arguments[0]);
-  const Matrices b(arguments[1].to_tensor(), a.dtype);
-  require_shape(arguments[1].to_tensor(), a.sizes({a.rows, b.columns}));
+  const Matrices a = square_matrices(arguments.layouts[0]);
+  const Matrices b(arguments.layouts[1], a.dtype);
+  require_shape(arguments.layouts[1], a.sizes({a.rows, b.columns}));
   return {b.column_major(b.rows, b.columns)};
 }
 
 Layouts cholesky_results(Arguments arguments) {
-  const Matrices a = square_matrices(arguments[0]);
-  return {a.column_major(a.rows, a.rows), contiguous_layout(DType::Int32, a.batch)};
+  const Matrices a = square_matrices(arguments.layouts[0]);
+  return {a.column_major(a.rows, a.rows), contiguous_sized_layout(DType::Int32, a.batch)};
 }
 
 Layouts qr_results(Arguments arguments) {
-  const Matrices a(arguments[0].to_tensor(), factorisable);
-  const std::int64_t columns = arguments[1].to_int();
+  const Matrices a(arguments.layouts[0], factorisable);
+  const std::int64_t columns = arguments.values[1].to_int();
   if (columns > a.rows) {
-    fail("Q cannot have {} columns and {} rows", columns, a.rows);
+    fail("Q cannot have {} columns and {} rows", columns, a.rows.example());
   }
   return {a.column_major(a.rows, columns), a.column_major(a.rows, a.columns)};
 }
 
 Layouts eigh_results(Arguments arguments) {
-  const Matrices a = square_matrices(arguments[0]);
-  return {contiguous_layout(DType::Float64, a.sizes(a.rows)),
-          a.column_major(a.rows, arguments[1].to_bool() ? a.rows : 0)};
+  const Matrices a = square_matrices(arguments.layouts[0]);
+  return {contiguous_sized_layout(DType::Float64, a.sizes(a.rows)),
+          a.column_major(a.rows, arguments.values[1].to_bool() ? a.rows : 0)};
 }
 
 Layouts svd_results(Arguments arguments) {
-  const Matrices a = square_matrices(arguments[0]);
-  const Layout vectors = a.column_major(a.rows, arguments[1].to_bool() ? a.rows : 0);
-  return {vectors, contiguous_layout(DType::Float64, a.sizes(a.rows)), vectors};
+  const Matrices a = square_matrices(arguments.layouts[0]);
+  const SizedLayout vectors = a.column_major(a.rows, arguments.values[1].to_bool() ? a.rows : 0);
+  return {vectors, contiguous_sized_layout(DType::Float64, a.sizes(a.rows)), vectors};
 }
 
 constexpr auto library_call_rows = std::to_array<LibraryCall>({
@@ -277,6 +274,17 @@ constexpr auto library_call_rows = std::to_array<LibraryCall>({
 
 llvm::ArrayRef<LibraryCall> library_calls() {
   return library_call_rows;
+}
+
+std::vector<SizedLayout> LibraryCall::result_layouts(const RoutineArguments& arguments) const {
+  if (external == nullptr) {
+    return results(arguments);
+  }
+  // A meta function sees plain sizes.
+  llvm::for_each(arguments.layouts, std::mem_fn(&SizedLayout::pin));
+  std::vector<SizedLayout> layouts;
+  std::ranges::transform(external->results(arguments.values), std::back_inserter(layouts), sized);
+  return layouts;
 }
 
 ConvolutionArguments::ConvolutionArguments(llvm::ArrayRef<Value> arguments)

@@ -9,7 +9,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
-#include "core/layout.h"
+#include "core/sized_layout.h"
 #include "taper/value.h"
 
 namespace taper {
@@ -37,6 +37,14 @@ struct ExternalRoutine {
   std::function<void(llvm::ArrayRef<Value> arguments, llvm::ArrayRef<Value> results)> run;
 };
 
+/// A call's arguments. Each tensor has no elements and only the example of its layout, unless it is
+/// a constant.
+struct RoutineArguments {
+  std::vector<Value> values;
+  std::vector<SizedLayout>
+      layouts;  ///< One for each argument, which is empty unless it is a tensor.
+};
+
 /// It writes to no argument, and its results are new dense tensors whose sizes depend on no data.
 struct LibraryCall {
   Routine routine;
@@ -44,15 +52,13 @@ struct LibraryCall {
   /// In the `prims` namespace. Each parameter is a `Tensor`, a `Tensor?`, or holds no tensor.
   std::string_view schema;
 
-  /// Checks the arguments, whose tensors are placeholders. Throws if they are invalid.
-  std::vector<Layout> (*results)(llvm::ArrayRef<Value> arguments);
+  /// Throws if the arguments are invalid.
+  std::vector<SizedLayout> (*results)(const RoutineArguments& arguments);
 
   /// Set for `Routine::External`, which has no other `results` and is not in the table.
   const ExternalRoutine* external = nullptr;
 
-  std::vector<Layout> result_layouts(llvm::ArrayRef<Value> arguments) const {
-    return external != nullptr ? external->results(arguments) : results(arguments);
-  }
+  std::vector<SizedLayout> result_layouts(const RoutineArguments& arguments) const;
 };
 
 llvm::ArrayRef<LibraryCall> library_calls();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builtins/host.h"
+#include "builtins/traits.h"
 #include "ir/schema.h"
 
 namespace taper {
@@ -17,6 +18,8 @@ struct Operator : ir::Schema {
   bool is_listed = false;  ///< In Taper's table of schemas, as torchvision's operators are too.
   bool is_random = false;  ///< As declared. See also `Scripts::has_effect`.
   bool is_absent = false;  ///< It is in a part of PyTorch that Taper lacks, and fails when reached.
+  Symbol symbol{};
+  Traits traits{};
 };
 
 /// Whether `namespace::name` is in one of Taper's own namespaces. Other operators are users'.
@@ -29,6 +32,18 @@ inline const Operator& operator_of(const ir::Node& node) {
   return static_cast<const Operator&>(*node.schema);
 }
 
+inline Symbol symbol_of(const ir::Node& node) {
+  return node.kind == ir::NodeKind::Operator ? operator_of(node).symbol : Symbol{};
+}
+
+inline bool has_trait(const ir::Node& node, Trait trait) {
+  return node.kind == ir::NodeKind::Operator && operator_of(node).traits.has(trait);
+}
+
+inline bool is_raise(const ir::Node& node) {
+  return symbol_of(node) == "prim::RaiseException"_symbol;
+}
+
 /// Whether the node has to be planned: a primitive, a library call or a decomposed operator.
 inline bool is_tensor_operator(const ir::Node& node) {
   return node.kind == ir::NodeKind::Operator && !operator_of(node).host;
@@ -36,7 +51,7 @@ inline bool is_tensor_operator(const ir::Node& node) {
 
 /// Whether the node is `is` or `is not`.
 inline bool is_identity_test(const ir::Node& node) {
-  return node.name() == "aten::__is__" || node.name() == "aten::__isnot__";
+  return symbol_of(node) == "aten::__is__"_symbol || symbol_of(node) == "aten::__isnot__"_symbol;
 }
 
 }  // namespace taper

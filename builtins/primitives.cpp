@@ -111,6 +111,7 @@ constexpr auto primitive_rows = std::to_array<Primitive>({
     {Opcode::Lgamma, UNARY(lgamma), floats, unary<log_gamma>},
     {Opcode::Complex, "prims::complex(Tensor real, Tensor imag) -> Tensor", floats},
     {Opcode::Where, "prims::where(Tensor condition, Tensor self, Tensor other) -> Tensor"},
+    {Opcode::Fma, "prims::fma(Tensor self, Tensor other, Tensor addend) -> Tensor", floats},
     {Opcode::Check, "prims::check(Tensor condition, Tensor self, str message) -> Tensor", reals},
     {Opcode::Convert, "prims::convert(Tensor self, ScalarType dtype) -> Tensor"},
 
@@ -129,6 +130,7 @@ constexpr auto primitive_rows = std::to_array<Primitive>({
     {Opcode::Scatter,
      "prims::scatter_(Tensor(a!) self, int[] dims, Tensor[] indices, Tensor source, str combine) "
      "-> Tensor(a!)"},
+    {Opcode::Transfer, "prims::transfer(Tensor self, Device device) -> Tensor"},
     {Opcode::Copy, "prims::copy_(Tensor(a!) self, Tensor source) -> Tensor(a!)"},
 });
 

@@ -55,6 +55,7 @@ enum class Opcode : std::uint8_t {
   Lgamma,
   Complex,
   Where,
+  Fma,
   Check,
   Convert,
 
@@ -71,6 +72,7 @@ enum class Opcode : std::uint8_t {
   Scan,
   Gather,
   Scatter,
+  Transfer,
   Copy,
 };
 

@@ -130,6 +130,10 @@ std::vector<Operator> parse_overloads(std::string_view name) {
       overloads.push_back({ir::parse_schema(call.schema), {}, nullptr, &call});
     }
   }
+  for (Operator& op : overloads) {
+    op.symbol = symbol_named(name);
+    op.traits = traits_of(op.symbol);
+  }
   return overloads;
 }
 

@@ -17,6 +17,24 @@ function(taper_embed target name)
   set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
+# Adds to `target` the definition of `taper::script_index()`, which Taper's own parser writes.
+function(taper_index_scripts target)
+  add_executable(taper-index EXCLUDE_FROM_ALL tools/taper_index.cpp)
+  target_link_libraries(taper-index PRIVATE taper_settings ${TAPER_LLVM_LIBRARIES} ${CMAKE_DL_LIBS}
+    taper_core taper_ir taper_builtins taper_trace taper_frontend)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+  set(source ${PROJECT_BINARY_DIR}/embedded/script_index.cpp)
+  add_custom_command(OUTPUT ${source}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/embedded
+    COMMAND taper-index ${source} ${files}
+    DEPENDS taper-index ${files}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMENT "Indexing the scripts"
+    VERBATIM)
+  target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # The build runs this file as a script to write that definition.
 if(CMAKE_SCRIPT_MODE_FILE)
   list(LENGTH FILES count)

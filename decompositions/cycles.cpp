@@ -35,10 +35,7 @@ class CycleSearch {
  private:
   static constexpr int max_depth = 200;
 
-  static bool raises(const ir::Block& block) {
-    return llvm::any_of(block,
-                        [](const ir::Node& node) { return node.name() == "prim::RaiseException"; });
-  }
+  static bool raises(const ir::Block& block) { return llvm::any_of(block, is_raise); }
 
   Path through(const ir::Block& block, bool must_be_certain) {
     for (const ir::Node& node : block) {

@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "decompositions/decorators.h"
+#include "decompositions/script_index.h"
 #include "decompositions/signature_fit.h"
 #include "frontend/script.h"
 
@@ -20,16 +21,6 @@ struct ScriptFile {
   EmbeddedFile embedded;
   std::unique_ptr<frontend::Script> script{};
 };
-
-// Calls `visit` with the text that follows each `prefix` at the start of a line.
-template <typename Visitor>
-void for_each_line_after(std::string_view text, std::string_view prefix, Visitor visit) {
-  for (std::size_t at = text.find(prefix); at != text.npos; at = text.find(prefix, at + 1)) {
-    if (at == 0 || text[at - 1] == '\n') {
-      visit(llvm::StringRef(text.substr(at + prefix.size())));
-    }
-  }
-}
 
 // Names and defaults only help to choose among a bare operator's overloads. Calls are positional,
 // so one function may serve named overloads that differ in them.
@@ -65,51 +56,35 @@ struct EmbeddedScripts::State {
   llvm::StringMap<std::string> aliases{};
   llvm::StringMap<std::string> exports{};
 
-  void index_decompositions(ScriptFile& file) {
-    for_each_line_after(file.embedded.text, "@register_decomposition(", [&](llvm::StringRef rest) {
-      llvm::SmallVector<llvm::StringRef> names;
-      llvm::SplitString(rest.split(')').first, names, "[], \n");
-      for (llvm::StringRef name : names) {
-        name.consume_front("torch.ops.");
-        const auto [space, overload] = name.split('.');
-        auto& found = files_by_operator[space.str() + "::" + overload.split('.').first.str()];
-        if (!llvm::is_contained(found, &file)) {
-          found.push_back(&file);
-        }
-      }
-    });
-  }
+  void index(ScriptFile& file, const IndexedName& row) {
+    if (row.kind == IndexedName::Kind::Decomposition) {
+      files_by_operator[row.name].push_back(&file);
+      return;
+    }
 
-  // A file is a module, and its folder exports its public functions too.
-  void index_module(ScriptFile& file, llvm::StringRef path) {
+    // A file is a module, and its folder exports its public functions too.
+    llvm::StringRef path = row.file;
+    path.consume_front("decompositions/modules/");
+    path.consume_back(".py");
     std::string module = path.str();
     std::ranges::replace(module, '/', '.');
     const std::string folder = llvm::StringRef(module).rsplit('.').first.str();
-
-    for (llvm::StringRef name = module; name.contains('.'); name = name.rsplit('.').first) {
-      members[name.rsplit('.').first].insert(name.rsplit('.').second.str());
+    const std::string name(row.name);
+    for (llvm::StringRef part = module; part.contains('.'); part = part.rsplit('.').first) {
+      members[part.rsplit('.').first].insert(part.rsplit('.').second.str());
     }
-    index_exports(file.embedded.text, folder);
-    for_each_line_after(file.embedded.text, "def ", [&](llvm::StringRef rest) {
-      const std::string name = rest.split('(').first.str();
-      files_by_function[module + "." + name] = &file;
-      if (!name.starts_with('_')) {
-        files_by_function[folder + "." + name] = &file;
-        members[module].insert(name);
-        members[folder].insert(name);
-      }
-    });
-  }
 
-  // As in a Python stub, `from module import name as name` makes the name this module's own too.
-  void index_exports(llvm::StringRef text, const std::string& folder) {
-    for_each_line_after(text, "from ", [&](llvm::StringRef rest) {
-      const auto [module, names] = rest.split('\n').first.split(" import ");
-      if (const auto [name, alias] = names.split(" as "); name == alias) {
-        exports[folder + "." + name.str()] = (module + "." + name).str();
-        members[folder].insert(name.str());
-      }
-    });
+    if (row.kind == IndexedName::Kind::Export) {
+      exports[folder + "." + name] = row.origin;
+      members[folder].insert(name);
+      return;
+    }
+    files_by_function[module + "." + name] = &file;
+    if (!name.starts_with('_')) {
+      files_by_function[folder + "." + name] = &file;
+      members[module].insert(name);
+      members[folder].insert(name);
+    }
   }
 
   void index_aliases(llvm::StringRef text) {
@@ -135,15 +110,16 @@ struct EmbeddedScripts::State {
 
 EmbeddedScripts::EmbeddedScripts(const Environment& environment)
     : state_(std::make_unique<State>(State{environment})) {
+  llvm::StringMap<ScriptFile*> files;
   for (const EmbeddedFile& embedded : script_files()) {
-    llvm::StringRef path = embedded.path;
-    if (!path.consume_back(".py")) {
-      state_->index_aliases(embedded.text);
-    } else if (path.consume_front("decompositions/modules/")) {
-      state_->index_module(state_->files.emplace_back(ScriptFile{embedded}), path);
+    if (embedded.path.ends_with(".py")) {
+      files[embedded.path] = &state_->files.emplace_back(ScriptFile{embedded});
     } else {
-      state_->index_decompositions(state_->files.emplace_back(ScriptFile{embedded}));
+      state_->index_aliases(embedded.text);
     }
+  }
+  for (const IndexedName& row : script_index()) {
+    state_->index(*files.at(row.file), row);
   }
 }
 

@@ -16,8 +16,7 @@ namespace taper {
 /// The `.py` and `.txt` files under `decompositions/`.
 std::span<const EmbeddedFile> script_files();
 
-/// Finds what a file defines by scanning its lines, and parses it only when one of its functions is
-/// needed. Safe to use from many threads.
+/// Parses a file only when one of its functions is needed. Safe to use from many threads.
 class EmbeddedScripts {
  public:
   /// The scripts are compiled against `environment`, which is not read before the first lookup.

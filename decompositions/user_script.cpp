@@ -213,7 +213,7 @@ void UserScript::register_function(const Definition& definition, llvm::ArrayRef<
 std::shared_ptr<const ir::Function> UserScript::simplified(const ir::Function& function) const {
   std::unique_ptr<ir::Graph> graph = ir::clone(function.graph());
   for (const std::string_view name : {"inline", "peephole", "constant-propagation"}) {
-    passes::run_pass(*passes::find_pass(name), *graph, {scope_.environment()});
+    passes::run_pass(name, *graph, {scope_.environment()});
   }
 
   if (has_calls(*graph)) {

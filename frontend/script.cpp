@@ -122,7 +122,8 @@ std::vector<const ir::Function*> Script::functions(std::string_view name) const 
 }
 
 std::unique_ptr<ir::Graph> Script::compile_expression(std::shared_ptr<const Source> expression,
-                                                      const ir::Type& expected) const {
+                                                      const ir::Type& expected,
+                                                      llvm::ArrayRef<std::string> ints) const {
   const std::scoped_lock lock(state_->scope.mutex());
   const auto size = static_cast<std::uint32_t>(expression->text().size());
   SyntaxTree tree(std::move(expression));
@@ -130,6 +131,9 @@ std::unique_ptr<ir::Graph> Script::compile_expression(std::shared_ptr<const Sour
 
   auto graph = std::make_unique<ir::Graph>();
   Emitter emitter(state_->scope, tree, *graph);
+  for (const std::string& name : ints) {
+    emitter.variables.set(name, {graph->body().add_input(ir::TypeKind::Int), ir::TypeKind::Int});
+  }
   graph->body().add_output(emit_as(emitter, parsed, ir::without_facts(expected), "the argument"));
   ir::keep_widened_types(*graph, expected, ir::overloads_in(state_->scope.environment().operators));
   return graph;

@@ -85,10 +85,12 @@ class Script {
   /// Throws if one does not compile.
   std::vector<const ir::Function*> functions(std::string_view name) const;
 
-  /// Compiles `expression` to a graph with no inputs, whose output has the type `expected`. It sees
-  /// `torch`, `math`, `cmath` and this file's names, so it can construct the file's classes.
+  /// Compiles `expression` to a graph that takes the named ints, and whose output has the type
+  /// `expected`. It sees `torch`, `math`, `cmath` and this file's names, so it can construct the
+  /// file's classes.
   std::unique_ptr<ir::Graph> compile_expression(std::shared_ptr<const Source> expression,
-                                                const ir::Type& expected) const;
+                                                const ir::Type& expected,
+                                                llvm::ArrayRef<std::string> ints = {}) const;
 
  private:
   struct State;

@@ -68,6 +68,8 @@ class Value {
  public:
   Type type;
   std::string name{};  ///< A hint for the printer; need not be unique.
+  /// In a graph that has just been specialised, an int in terms of the sizes that vary.
+  std::optional<Size> size{};
 
   Value(std::uint32_t id, Type type, Node* node, Block* block)
       : type(std::move(type)), id_(id), node_(node), block_(block) {}

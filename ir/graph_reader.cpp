@@ -92,8 +92,16 @@ class GraphReader {
 
     scanner_.expect("(");
     scanner_.read_items(")", [&] {
+      const bool is_parameter = block.owner() == nullptr;
+      if (is_parameter && scanner_.accept("*")) {
+        takes_keywords_ = true;
+        return;
+      }
       const Declaration input = read_declaration();
       define(input, block.add_input(input.type));
+      if (is_parameter) {
+        read_parameter(input);
+      }
     });
     scanner_.expect(":");
 
@@ -111,6 +119,20 @@ class GraphReader {
 
     for (; visible_.size() > outer_names; visible_.pop_back()) {
       referents_.erase(visible_.back());
+    }
+  }
+
+  // PyTorch prints the parameter `x` as `%x.1`.
+  void read_parameter(const Declaration& input) {
+    Parameter& parameter =
+        result_.parameters.emplace_back(Parameter{input.name.split('.').first.str(), input.type});
+    parameter.is_keyword_only = takes_keywords_;
+    if (scanner_.accept("=")) {
+      const std::uint32_t begin = scanner_.position();
+      parameter.default_value = read_literal(scanner_, without_facts(input.type));
+      if (!has_type(*parameter.default_value, input.type)) {
+        fail_at(scanner_.since(begin), "this default is no {}", print_type(input.type));
+      }
     }
   }
 
@@ -334,6 +356,7 @@ class GraphReader {
   const FindOverloads& operators_;
   UnlinkedGraph result_{std::make_unique<Graph>()};
 
+  bool takes_keywords_ = false;
   llvm::StringMap<Referent> referents_;
   std::vector<llvm::StringRef> visible_;  // In order of definition, so that blocks can pop theirs.
 };

@@ -19,6 +19,7 @@ struct UnlinkedGraph {
 
   std::unique_ptr<Graph> graph;
   std::vector<Call> calls{};
+  std::vector<Parameter> parameters{};  ///< One for each input.
 };
 
 /// Reads from `graph(` to the end of its `return`. Operators are resolved, and nothing else is

@@ -1,6 +1,7 @@
 #include "ir/literal.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "ir/type_text.h"
+#include "ir/weights_file.h"
 
 namespace taper::ir {
 namespace {
@@ -25,11 +27,10 @@ std::string float_literal(double value) {
   return text.find_first_not_of("-0123456789") == std::string::npos ? text + "." : text;
 }
 
-std::string tensor_literal(const Tensor& tensor, const Type& declared, LargeTensors large) {
-  constexpr std::int64_t most_in_small_tensor = 16;
+std::string tensor_literal(const Tensor& tensor, const Type& declared, const OmitElements& omit) {
   const Type exact = Type::tensor(facts_of(tensor));
-  if (large == LargeTensors::Abridged && tensor.numel() > most_in_small_tensor) {
-    return fmt::format("<{}>", exact == declared ? "Tensor" : print_type(exact));
+  if (const std::string text = omit ? omit(tensor) : ""; !text.empty()) {
+    return fmt::format("{}<{}>", exact == declared ? "" : print_type(exact), text);
   }
 
   std::string elements;
@@ -40,31 +41,37 @@ std::string tensor_literal(const Tensor& tensor, const Type& declared, LargeTens
   return fmt::format("{}{{{}}}", exact == declared ? "" : print_type(exact), elements);
 }
 
-std::string item_literals(const Constant& sequence, LargeTensors large) {
+std::string item_literals(const Constant& sequence, const OmitElements& omit) {
   check_stack();
   std::vector<std::string> items;
   for (const Constant& item : items_of(sequence)) {
-    items.push_back(print_literal(item, TypeKind::Any, large));
+    items.push_back(print_literal(item, TypeKind::Any, omit));
   }
   return llvm::join(items, ", ");
 }
 
-std::string dict_literal(const Dict& dict, LargeTensors large) {
+std::string dict_literal(const Dict& dict, const OmitElements& omit) {
   check_stack();
   std::vector<std::string> entries;
   for (const auto& [key, item] : dict) {
-    entries.push_back(print_literal(key, TypeKind::Any, large) + ": " +
-                      print_literal(item, TypeKind::Any, large));
+    entries.push_back(print_literal(key, TypeKind::Any, omit) + ": " +
+                      print_literal(item, TypeKind::Any, omit));
   }
   return fmt::format("{{{}}}", llvm::join(entries, ", "));
 }
 
+std::string object_literal(const Object& object, const OmitElements& omit) {
+  check_stack();
+  std::vector<std::string> entries;
+  for (const auto& [name, item] : object.attributes) {
+    entries.push_back(string_literal(name) + ": " + print_literal(item, TypeKind::Any, omit));
+  }
+  return fmt::format("object({}, {{{}}})", string_literal(object.class_name),
+                     llvm::join(entries, ", "));
+}
+
 Constant read_number_literal(Scanner& scanner) {
   const llvm::StringRef text = scanner.rest();
-  if (text.starts_with("<")) {
-    fail_at(scanner.since(scanner.position()),
-            "this constant's elements were left out of the text; pass it as an argument");
-  }
   double real = 0;
   const auto [end, status] = std::from_chars(text.begin(), text.end(), real);
   if (status != std::errc()) {
@@ -113,30 +120,69 @@ std::vector<Constant> read_element_table(Scanner& scanner) {
 }
 
 // PyTorch's types may leave the strides out, and then they are row-major.
-Tensor allocate_literal(TensorFacts facts, std::size_t element_count) {
+Layout layout_of_literal(TensorFacts facts) {
   const bool has_strides = facts.strides.has_value();
-  facts.strides = facts.strides.value_or(Shape());
-  std::optional<Layout> layout = facts.layout();
-  if (!layout || facts.device == Device::CUDA) {
+  facts.strides = facts.strides.value_or(Sizes());
+  if (!facts.layout() || facts.algebra || facts.device == Device::CUDA) {
     fail("a tensor constant's type must give its dtype and sizes, on the cpu");
   }
-  if (std::cmp_not_equal(layout->numel(), element_count)) {
-    fail("a tensor of shape {} has {} elements, not {}", format_shape(layout->sizes),
-         layout->numel(), element_count);
-  }
-  if (!has_strides) {
-    layout = contiguous_layout(layout->dtype, layout->sizes);
+  const Layout layout = facts.layout()->example();
+  return has_strides ? layout : contiguous_layout(layout.dtype, layout.sizes);
+}
+
+Tensor allocate_literal(const TensorFacts& facts, std::size_t element_count) {
+  const Layout layout = layout_of_literal(facts);
+  if (std::cmp_not_equal(layout.numel(), element_count)) {
+    fail("a tensor of shape {} has {} elements, not {}", format_shape(layout.sizes), layout.numel(),
+         element_count);
   }
 
-  const Span span = span_of(*layout);
-  const std::int64_t bytes = (span.end - span.begin) * element_size(layout->dtype);
-  Tensor tensor = make_tensor(*layout, allocate_storage(bytes), -span.begin);
+  const Span span = span_of(layout);
+  const std::int64_t bytes = (span.end - span.begin) * element_size(layout.dtype);
+  Tensor tensor = make_tensor(layout, allocate_storage(bytes), -span.begin);
   tensor->is_number = facts.is_number;
   return tensor;
 }
 
+// `<"model.weights", start, bytes, offset>`.
+Tensor read_stored_tensor(Scanner& scanner, const Type& type, std::uint32_t begin) {
+  if (!scanner.rest().starts_with("\"")) {
+    fail_at(scanner.since(begin),
+            "this constant's elements were left out of the text; pass it as an argument, or write "
+            "the text with taper-opt -o");
+  }
+  const std::string name = scanner.read_string();
+  std::array<std::int64_t, 3> numbers{};
+  for (std::int64_t& number : numbers) {
+    scanner.expect(",");
+    number = scanner.read_integer();
+  }
+  scanner.expect(">");
+
+  const auto [start, bytes, offset] = numbers;
+  try {
+    if (scanner.weights == nullptr) {
+      fail("text that names a file of weights must be read from a file itself");
+    }
+    const Layout layout = layout_of_literal(type.facts());
+    const Span span = span_of(layout);
+    const std::int64_t room = bytes / element_size(layout.dtype);
+    if (offset < -span.begin || offset > room || span.end > room - offset) {
+      fail("this tensor does not lie within its {} bytes", bytes);
+    }
+    Tensor tensor = make_tensor(layout, scanner.weights->read(name, start, bytes), offset);
+    tensor->is_number = type.facts().is_number;
+    return tensor;
+  } catch (const Error& error) {
+    fail_at(scanner.since(begin), "{}", error.message());
+  }
+}
+
 Tensor read_tensor_literal(Scanner& scanner, const Type& type) {
   const std::uint32_t begin = scanner.position();
+  if (scanner.accept("<")) {
+    return read_stored_tensor(scanner, type, begin);
+  }
   std::vector<Constant> elements;
   if (scanner.accept("{")) {
     scanner.read_items("}", [&] { elements.push_back(read_number_literal(scanner)); });
@@ -179,6 +225,20 @@ Constant read_dict_literal(Scanner& scanner) {
   return Constant::dict(entries);
 }
 
+// `object("Point", {"x": 1})`.
+Constant read_object_literal(Scanner& scanner) {
+  Constant object = make_object(scanner.read_string());
+  scanner.expect(",");
+  scanner.expect("{");
+  scanner.read_items("}", [&] {
+    const std::string name = scanner.read_string();
+    scanner.expect(":");
+    object_of(object).set(name, read_untyped_literal(scanner));
+  });
+  scanner.expect(")");
+  return object;
+}
+
 // The first argument of `annotate(List[int], [])`, which only repeats the declared type.
 void skip_annotation(Scanner& scanner) {
   const Scanner::Nesting nesting(scanner);
@@ -210,8 +270,12 @@ Constant read_untyped_literal(Scanner& scanner) {
     scanner.advance(word.size());
     return word == "True";
   }
-  if (is_dtype_word(scanner.peek_word())) {
-    return read_tensor_literal(scanner, read_type(scanner));
+  if (is_dtype_word(scanner.peek_word()) || scanner.rest().starts_with("<")) {
+    return read_tensor_literal(scanner,
+                               scanner.rest().starts_with("<") ? Type() : read_type(scanner));
+  }
+  if (scanner.allows_objects && scanner.accept("object(")) {
+    return read_object_literal(scanner);
   }
 
   Constant value;
@@ -251,7 +315,12 @@ Constant with_declared_numbers(Constant value, const Type& type) {
 
 }  // namespace
 
-std::string print_literal(const Constant& value, const Type& type, LargeTensors large) {
+std::string abridged(const Tensor& tensor) {
+  constexpr std::int64_t most_in_small_tensor = 16;
+  return tensor.numel() > most_in_small_tensor ? "Tensor" : "";
+}
+
+std::string print_literal(const Constant& value, const Type& type, const OmitElements& omit) {
   switch (value.kind()) {
     case Constant::Kind::None:
       return "None";
@@ -276,15 +345,16 @@ std::string print_literal(const Constant& value, const Type& type, LargeTensors 
     case Constant::Kind::String:
       return string_literal(value.to_string());
     case Constant::Kind::Tensor:
-      return tensor_literal(value.to_tensor(), type, large);
+      return tensor_literal(value.to_tensor(), type, omit);
     case Constant::Kind::List:
-      return fmt::format("[{}]", item_literals(value, large));
+      return fmt::format("[{}]", item_literals(value, omit));
     case Constant::Kind::Tuple:
-      return fmt::format("({}{})", item_literals(value, large),
+      return fmt::format("({}{})", item_literals(value, omit),
                          items_of(value).size() == 1 ? "," : "");
     case Constant::Kind::Dict:
-      return dict_literal(dict_of(value), large);
+      return dict_literal(dict_of(value), omit);
     case Constant::Kind::Object:
+      return object_literal(object_of(value), omit);
     case Constant::Kind::Opaque:
       break;
   }

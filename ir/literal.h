@@ -1,7 +1,7 @@
 // Constants as IR text spells them: what follows `prim::Constant[value=`.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <string>
 
 #include "ir/scanner.h"
@@ -9,14 +9,17 @@
 
 namespace taper::ir {
 
-/// Whether a tensor of more than 16 elements shows them, or only its type, which cannot be read
-/// back.
-enum class LargeTensors : std::uint8_t { Whole, Abridged };
+/// What the text says between `<` and `>` in place of a tensor's elements. If that is empty, or if
+/// there is no such function, the elements are shown.
+using OmitElements = std::function<std::string(const Tensor&)>;
+
+/// Leaves out, for good, those of a tensor that has more than 16.
+std::string abridged(const Tensor& tensor);
 
 /// By default it loses nothing. `type` is the one that the text declares, which settles whether `1`
-/// is a bool and gives a tensor its layout. Throws on an object, which has no literal.
+/// is a bool and gives a tensor its layout.
 std::string print_literal(const taper::Value& value, const Type& type,
-                          LargeTensors large = LargeTensors::Whole);
+                          const OmitElements& omit = {});
 
 /// The result may not have the type, which is for the verifier to say.
 taper::Value read_literal(Scanner& scanner, const Type& type);

@@ -9,18 +9,15 @@
 #include "core/stack.h"
 #include "ir/graph_reader.h"
 #include "ir/kept_types.h"
+#include "ir/literal.h"
 #include "ir/verifier.h"
 
 namespace taper::ir {
 namespace {
 
-Schema signature_of_graph(std::string name, const Graph& graph) {
-  Schema signature{std::move(name)};
-  for (const Value* input : graph.body().inputs()) {
-    // PyTorch prints the parameter `x` as `%x.1`.
-    signature.parameters.push_back({input->name.substr(0, input->name.find('.')), input->type});
-  }
-  signature.results.push_back({.type = graph.body().output()->type});
+Schema signature_of_graph(std::string name, const UnlinkedGraph& unlinked) {
+  Schema signature{std::move(name), "", unlinked.parameters};
+  signature.results.push_back({.type = unlinked.graph->body().output()->type});
   return signature;
 }
 
@@ -68,29 +65,61 @@ class CallDepthCheck {
 
 class ProgramReader {
  public:
-  ProgramReader(const std::shared_ptr<const Source>& source, const FindOverloads& operators)
-      : scanner_(source), operators_(operators) {}
+  ProgramReader(const std::shared_ptr<const Source>& source, const FindOverloads& operators,
+                WeightsReader* weights)
+      : scanner_(source), operators_(operators) {
+    scanner_.weights = weights;
+  }
 
-  std::vector<std::unique_ptr<Function>> read() && {
-    read_function("forward");
-    while (!scanner_.rest().empty()) {
+  ParsedText read() && {
+    const Location location = scanner_.since(scanner_.position());
+    UnlinkedGraph first = read_graph(scanner_, operators_);
+    Schema signature = signature_of_graph("forward", first);
+    note(first);
+    while (!scanner_.rest().empty() && scanner_.peek_word() != "state") {
       read_callee();
     }
+    if (scanner_.accept_word("state")) {
+      read_state(*first.graph);
+      signature.parameters.erase(signature.parameters.begin());
+    }
+    functions_.insert(functions_.begin(), std::make_unique<Function>(std::move(signature), location,
+                                                                     std::move(first.graph)));
+
     link_calls();
     check();
     for (Graph* graph : graphs_) {
       keep_widened_types(*graph, graph->body().output()->type, operators_);
     }
-    return std::move(functions_);
+    return {std::move(functions_), std::move(state_)};
   }
 
  private:
+  void note(UnlinkedGraph& unlinked) {
+    std::ranges::move(unlinked.calls, std::back_inserter(calls_));
+    graphs_.push_back(unlinked.graph.get());
+  }
+
+  void read_state(const Graph& graph) {
+    scanner_.expect("=");
+    const std::uint32_t begin = scanner_.position();
+    scanner_.allows_objects = true;
+    state_ = read_literal(scanner_, TypeKind::Any);
+    if (graph.body().inputs().empty() || state_.kind() != taper::Value::Kind::Object ||
+        !has_type(state_, graph.body().input(0)->type)) {
+      fail_at(scanner_.since(begin),
+              "the state must be an object of the type of the graph's first input");
+    }
+    if (!scanner_.rest().empty()) {
+      scanner_.fail_expecting("the end of the text");
+    }
+  }
+
   const Function& read_function(std::string name) {
     const Location location = scanner_.since(scanner_.position());
     UnlinkedGraph unlinked = read_graph(scanner_, operators_);
-    std::ranges::move(unlinked.calls, std::back_inserter(calls_));
-    graphs_.push_back(unlinked.graph.get());
-    Schema signature = signature_of_graph(std::move(name), *unlinked.graph);
+    note(unlinked);
+    Schema signature = signature_of_graph(std::move(name), unlinked);
     return *functions_.emplace_back(
         std::make_unique<Function>(std::move(signature), location, std::move(unlinked.graph)));
   }
@@ -125,12 +154,13 @@ class ProgramReader {
       depth_check.height_of(*function, function->location(), 0);
       verify(function->graph());
     }
-    verify_attributes(graphs_);
+    verify_attributes(graphs_, state_);
   }
 
   Scanner scanner_;
   const FindOverloads& operators_;
   std::vector<std::unique_ptr<Function>> functions_;
+  taper::Value state_;
   std::vector<Graph*> graphs_;  // Of those functions.
   llvm::StringMap<const Function*> callees_;
   std::vector<UnlinkedGraph::Call> calls_;
@@ -138,9 +168,9 @@ class ProgramReader {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Function>> parse(const std::shared_ptr<const Source>& source,
-                                             const FindOverloads& operators) {
-  return ProgramReader(source, operators).read();
+ParsedText parse(const std::shared_ptr<const Source>& source, const FindOverloads& operators,
+                 WeightsReader* weights) {
+  return ProgramReader(source, operators, weights).read();
 }
 
 }  // namespace taper::ir

@@ -9,9 +9,18 @@
 
 namespace taper::ir {
 
-/// The verified functions in the text. The first is its `graph`, named `forward`, and needs the
-/// others to stay alive. Throws a compile error that points into the source.
-std::vector<std::unique_ptr<Function>> parse(const std::shared_ptr<const Source>& source,
-                                             const FindOverloads& operators);
+class WeightsReader;
+
+struct ParsedText {
+  /// Verified. The first is the text's `graph`, named `forward`, and needs the others to stay
+  /// alive.
+  std::vector<std::unique_ptr<Function>> functions;
+  /// Unless it is None, the first graph takes it before the parameters of its signature.
+  taper::Value state{};
+};
+
+/// Throws a compile error that points into the source.
+ParsedText parse(const std::shared_ptr<const Source>& source, const FindOverloads& operators,
+                 WeightsReader* weights = nullptr);
 
 }  // namespace taper::ir

@@ -48,25 +48,47 @@ class UniqueNames {
 
 class Printer {
  public:
-  Printer(const FindOverloads& operators, LargeTensors large)
-      : operators_(operators), large_(large) {}
+  Printer(const FindOverloads& operators, const TextOptions& options)
+      : operators_(operators), options_(options) {}
 
   std::string print_program(const Graph& graph) && {
-    print_graph(graph);
+    print_graph(graph, options_.signature);
     // Printing a callee may add others.
     for (std::size_t printed = 0; printed < callees_.size();) {
       const auto [callee, name] = callees_.begin()[printed++];
       text_ += fmt::format("with {} = ", name);
-      print_graph(callee->graph());
+      print_graph(callee->graph(), nullptr);
+    }
+    if (takes_state(graph, options_.signature)) {
+      text_ +=
+          fmt::format("state = {}\n", print_literal(options_.state, TypeKind::Any, options_.omit));
     }
     return std::move(text_);
   }
 
  private:
-  void print_graph(const Graph& graph) {
+  static bool takes_state(const Graph& graph, const Schema* signature) {
+    return signature != nullptr && graph.body().inputs().size() > signature->parameters.size();
+  }
+
+  void print_graph(const Graph& graph, const Schema* signature) {
     value_names_ = {};
     names_.assign(graph.value_count(), "<undefined>");
-    text_ += fmt::format("graph({}):\n", define(graph.body().inputs(), ",\n      "));
+    std::vector<std::string> inputs;
+    for (const auto [index, input] : llvm::enumerate(graph.body().inputs())) {
+      const std::size_t position = index - (takes_state(graph, signature) ? 1 : 0);
+      const bool is_known = signature != nullptr && position < signature->parameters.size();
+      const Parameter parameter = is_known ? signature->parameters[position] : Parameter();
+      if (parameter.is_keyword_only && !llvm::is_contained(inputs, "*")) {
+        inputs.emplace_back("*");
+      }
+      inputs.push_back(define(input, ""));
+      if (parameter.default_value) {
+        inputs.back() +=
+            " = " + print_literal(*parameter.default_value, without_facts(input->type));
+      }
+    }
+    text_ += fmt::format("graph({}):\n", llvm::join(inputs, ",\n      "));
     print_body(graph.body(), "return", 2);
   }
 
@@ -116,7 +138,7 @@ class Printer {
         return node.constant.is_none()
                    ? ""
                    : fmt::format("[value={}]",
-                                 print_literal(node.constant, node.output()->type, large_));
+                                 print_literal(node.constant, node.output()->type, options_.omit));
       case NodeKind::GetAttr:
       case NodeKind::SetAttr:
         return fmt::format("[name={}]", string_literal(node.attribute));
@@ -149,7 +171,7 @@ class Printer {
   }
 
   const FindOverloads& operators_;
-  LargeTensors large_;
+  const TextOptions& options_;
   std::string text_;
 
   llvm::MapVector<const Function*, std::string> callees_;
@@ -162,8 +184,8 @@ class Printer {
 
 }  // namespace
 
-std::string print(const Graph& graph, const FindOverloads& operators, LargeTensors large) {
-  return Printer(operators, large).print_program(graph);
+std::string print(const Graph& graph, const FindOverloads& operators, const TextOptions& options) {
+  return Printer(operators, options).print_program(graph);
 }
 
 }  // namespace taper::ir

@@ -9,9 +9,17 @@
 
 namespace taper::ir {
 
+struct TextOptions {
+  OmitElements omit{};
+  /// If set, the inputs show the defaults of its parameters, and which take only a keyword.
+  const Schema* signature = nullptr;
+  /// What the graph's first input is, if the signature has no parameter for that.
+  taper::Value state{};
+};
+
 /// The graph, and after it each function that it calls. With `operators`, an overload is named
 /// wherever the parser would otherwise choose another one.
 std::string print(const Graph& graph, const FindOverloads& operators = {},
-                  LargeTensors large = LargeTensors::Whole);
+                  const TextOptions& options = {});
 
 }  // namespace taper::ir

@@ -13,6 +13,8 @@
 
 namespace taper::ir {
 
+class WeightsReader;
+
 /// Letters, digits, `_`, `.` and anything beyond ASCII.
 bool is_word_character(char character);
 
@@ -35,6 +37,11 @@ class Scanner {
    private:
     Scanner& scanner_;
   };
+
+  /// Where the tensors are whose elements the text leaves out. May be null.
+  WeightsReader* weights = nullptr;
+  /// Only a graph's state may hold an object.
+  bool allows_objects = false;
 
   explicit Scanner(std::shared_ptr<const Source> source);
 

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/dict.h"
+#include "core/size_algebra.h"
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "ir/kept_types.h"
@@ -42,6 +43,7 @@ TensorFacts common_facts(const TensorFacts& left, const TensorFacts& right) {
     common.strides = if_equal(left.strides, right.strides);
   }
   common.is_number = left.is_number;
+  common.algebra = left.algebra == right.algebra ? left.algebra : nullptr;
   return common;
 }
 
@@ -87,20 +89,30 @@ std::string annotations_of(llvm::ArrayRef<Type> types) {
 
 }  // namespace
 
-std::optional<Layout> TensorFacts::layout() const {
+std::optional<SizedLayout> TensorFacts::layout() const {
   if (!dtype || !sizes || !strides || llvm::is_contained(*sizes, std::nullopt)) {
     return std::nullopt;
   }
-  Layout result{*dtype, {}, *strides};
-  for (const std::optional<std::int64_t>& size : *sizes) {
+  SizedLayout result{*dtype, {}, *strides};
+  for (const std::optional<Size>& size : *sizes) {
     result.sizes.push_back(*size);
   }
   return result;
 }
 
+TensorFacts facts_of(const SizedLayout& layout, Device device, bool is_number) {
+  TensorFacts facts{layout.dtype, device, {}, layout.strides, is_number};
+  facts.sizes.emplace(layout.sizes.begin(), layout.sizes.end());
+  for (const Size size : llvm::concat<const Size>(layout.sizes, layout.strides)) {
+    if (!size.is_constant() && !facts.algebra) {
+      facts.algebra = size.form()->algebra->shared_from_this();
+    }
+  }
+  return facts;
+}
+
 TensorFacts facts_of(const Tensor& tensor) {
-  const std::vector<std::optional<std::int64_t>> sizes(tensor->sizes.begin(), tensor->sizes.end());
-  return {tensor->dtype, tensor->device, sizes, tensor->strides, tensor->is_number};
+  return facts_of(sized(tensor_of(tensor)), tensor->device, tensor->is_number);
 }
 
 Type::Type(TypeKind kind, Parts parts)

@@ -9,7 +9,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
-#include "core/layout.h"
+#include "core/sized_layout.h"
 #include "taper/value.h"
 
 namespace taper::ir {
@@ -38,16 +38,19 @@ struct TensorFacts {
   std::optional<DType> dtype{};
   std::optional<Device> device{};
   /// Present when the rank is known.
-  std::optional<std::vector<std::optional<std::int64_t>>> sizes{};
-  std::optional<Shape> strides{};
+  std::optional<std::vector<std::optional<Size>>> sizes{};
+  std::optional<Sizes> strides{};
   bool is_number = false;  ///< As in `TensorImpl`.
+  /// Set if a size or a stride varies.
+  std::shared_ptr<const SizeAlgebra> algebra{};
 
   /// Present when the dtype, the sizes and the strides are all known.
-  std::optional<Layout> layout() const;
+  std::optional<SizedLayout> layout() const;
 
   bool operator==(const TensorFacts&) const = default;
 };
 
+TensorFacts facts_of(const SizedLayout& layout, Device device, bool is_number = false);
 TensorFacts facts_of(const Tensor& tensor);
 
 /// An immutable type that is cheap to copy and compares by structure.

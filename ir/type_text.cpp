@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "core/device_name.h"
 #include "core/error.h"
+#include "core/size_algebra.h"
 
 namespace taper::ir {
 namespace {
@@ -65,11 +67,11 @@ std::string print_tensor_type(const TensorFacts& facts) {
   if (!facts.sizes) {
     parts.emplace_back("...");
   } else {
-    for (const std::optional<std::int64_t>& size : *facts.sizes) {
-      parts.push_back(size ? std::to_string(*size) : "*");
+    for (const std::optional<Size>& size : *facts.sizes) {
+      parts.push_back(size ? to_string(*size) : "*");
     }
     if (facts.strides && !facts.strides->empty()) {
-      parts.push_back("strides=" + format_shape(*facts.strides));
+      parts.push_back(fmt::format("strides=[{}]", fmt::join(*facts.strides, ", ")));
     }
     if (facts.device && (facts.strides || facts.sizes->empty())) {
       parts.emplace_back("requires_grad=0");
@@ -96,16 +98,36 @@ std::string print_tuple_type(const Type& type) {
   return fmt::format("NamedTuple{}({})", name, llvm::join(fields, ", "));
 }
 
-void read_tensor_fact(Scanner& scanner, TensorFacts& facts) {
+// An int, or an expression such as `2*n + 1`. No pass computes with one that was read from text, so
+// it is kept as one variable of that name.
+Size read_size(Scanner& scanner, std::shared_ptr<SizeAlgebra>& algebra) {
+  int depth = 0;
+  const llvm::StringRef text = scanner.rest().take_while([&](char next) {
+    depth += static_cast<int>(next == '(') - static_cast<int>(next == ')');
+    return depth >= 0 && (is_word_character(next) || llvm::StringRef("()*/+- ").contains(next));
+  });
+  if (llvm::none_of(text, [](char next) { return llvm::isAlpha(next) || next == '_'; })) {
+    return scanner.read_integer();
+  }
+  scanner.advance(text.size());
+  algebra = algebra ? algebra : std::make_shared<SizeAlgebra>();
+  const llvm::ArrayRef<SizeAlgebra::Atom> atoms = algebra->atoms();
+  const auto* known = std::ranges::find(atoms, text.rtrim().str(), &SizeAlgebra::Atom::name);
+  return known != atoms.end() ? known->size : algebra->variable(text.rtrim().str(), 1);
+}
+
+void read_tensor_fact(Scanner& scanner, TensorFacts& facts, std::shared_ptr<SizeAlgebra>& algebra) {
   const auto accept_key = [&](llvm::StringRef key) {
-    return scanner.accept_word(key) && (scanner.expect("="), true);
+    const bool is_key =
+        scanner.rest().drop_front(scanner.peek_word().size()).ltrim().starts_with("=");
+    return is_key && scanner.accept_word(key) && (scanner.expect("="), true);
   };
   const std::uint32_t begin = scanner.position();
 
   if (accept_key("strides")) {
     facts.strides.emplace();
     scanner.expect("[");
-    scanner.read_items("]", [&] { facts.strides->push_back(scanner.read_integer()); });
+    scanner.read_items("]", [&] { facts.strides->push_back(read_size(scanner, algebra)); });
   } else if (accept_key("requires_grad")) {
     scanner.read_integer();
   } else if (accept_key("device")) {
@@ -129,7 +151,7 @@ void read_tensor_fact(Scanner& scanner, TensorFacts& facts) {
     scanner.expect(")");
     facts.sizes->emplace_back();
   } else {
-    facts.sizes->emplace_back(scanner.read_integer());
+    facts.sizes->emplace_back(read_size(scanner, algebra));
   }
 }
 
@@ -137,8 +159,8 @@ void read_tensor_fact(Scanner& scanner, TensorFacts& facts) {
 void check_tensor_facts(const TensorFacts& facts) {
   Shape sizes;
   if (facts.sizes) {
-    for (const std::optional<std::int64_t>& size : *facts.sizes) {
-      sizes.push_back(size.value_or(1));
+    for (const std::optional<Size>& size : *facts.sizes) {
+      sizes.push_back(size.value_or(1).example());
     }
   }
   check_sizes(sizes);
@@ -146,7 +168,7 @@ void check_tensor_facts(const TensorFacts& facts) {
     fail("a tensor type needs one stride for each size");
   }
   if (facts.strides) {
-    span_of({facts.dtype.value_or(DType::Float32), sizes, *facts.strides});
+    span_of(Layout{facts.dtype.value_or(DType::Float32), sizes, examples_of(*facts.strides)});
   }
   if (facts.is_number && !sizes.empty()) {
     fail("a tensor that stands for a number has no dimensions");
@@ -161,7 +183,9 @@ Type read_tensor_type(Scanner& scanner, std::optional<DType> dtype, std::uint32_
     } else {
       facts.sizes.emplace();
     }
-    scanner.read_items(")", [&] { read_tensor_fact(scanner, facts); });
+    std::shared_ptr<SizeAlgebra> algebra;
+    scanner.read_items(")", [&] { read_tensor_fact(scanner, facts, algebra); });
+    facts.algebra = std::move(algebra);
   }
   if (facts.sizes && facts.sizes->empty() && !facts.strides) {
     facts.strides.emplace();

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "core/container.h"
 #include "core/error.h"
 #include "core/stack.h"
 #include "ir/function.h"
@@ -320,8 +321,22 @@ void verify(const Graph& graph) {
   ScopeCheck(graph).check(body);
 }
 
-void verify_attributes(llvm::ArrayRef<const Graph*> graphs) {
+void verify_attributes(llvm::ArrayRef<const Graph*> graphs, const taper::Value& state) {
   using Attribute = std::pair<std::string, std::string>;
+  std::multimap<Attribute, taper::Value> initial;
+  for (std::vector pending = {state}; !pending.empty();) {
+    const taper::Value value = pending.back();
+    pending.pop_back();
+    if (value.kind() == taper::Value::Kind::Object) {
+      for (const auto& [name, item] : object_of(value).attributes) {
+        initial.emplace(Attribute(object_of(value).class_name, name), item);
+      }
+    }
+    if (is_container(value)) {
+      for_each_part(value, [&](const taper::Value& part) { pending.push_back(part); });
+    }
+  }
+
   const auto for_each_access = [&](NodeKind kind, auto&& visit) {
     for (const Graph* graph : graphs) {
       walk(graph->body(), [&](const Node& node) {
@@ -340,6 +355,12 @@ void verify_attributes(llvm::ArrayRef<const Graph*> graphs) {
     }
   });
   for_each_access(NodeKind::GetAttr, [&](const Node& node, const Attribute& attribute) {
+    for (const auto& [key, value] : llvm::make_range(initial.equal_range(attribute))) {
+      if (!has_type(value, node.output()->type)) {
+        fail_at(node.location, "the attribute '{}' is read as {}, but starts as {}", node.attribute,
+                print_type(node.output()->type), print_type(type_of(value)));
+      }
+    }
     for (const Type& type : stored[attribute]) {
       if (!fits(type, node.output()->type)) {
         fail_at(node.location, "the attribute '{}' is read as {}, but set to {}", node.attribute,

@@ -10,6 +10,6 @@ void verify(const Graph& graph);
 
 /// Throws unless each attribute of a class is read as a type that covers all that the graphs store
 /// in it. The IR has no class definitions to check them against.
-void verify_attributes(llvm::ArrayRef<const Graph*> graphs);
+void verify_attributes(llvm::ArrayRef<const Graph*> graphs, const taper::Value& state);
 
 }  // namespace taper::ir

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "passes/effects.h"
+#include "builtins/effects.h"
 
 namespace taper::passes {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "builtins/effects.h"
 #include "core/stack.h"
 #include "passes/alias_analysis.h"
 #include "passes/editing.h"
-#include "passes/effects.h"
 #include "passes/equivalence.h"
 #include "passes/passes.h"
 

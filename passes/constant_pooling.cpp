@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "passes/editing.h"
 #include "passes/equivalence.h"
 #include "passes/passes.h"
 
@@ -25,7 +26,7 @@ void pool_constants(ir::Graph& graph, const Options& /*options*/) {
     if (const auto [kept, is_new] = pool.insert(constant); is_new) {
       constant->move_before(*code);
     } else {
-      constant->output()->replace_all_uses_with((*kept)->output());
+      replace_value(constant->output(), (*kept)->output());
       constant->erase();
     }
   }

@@ -6,8 +6,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/Sequence.h>
 
+#include "builtins/effects.h"
 #include "core/stack.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 
 namespace taper::passes {

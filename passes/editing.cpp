@@ -49,6 +49,9 @@ void replace_value(ir::Value* value, ir::Value* replacement) {
   if (replacement->name.empty()) {
     replacement->name = value->name;
   }
+  if (!replacement->size) {
+    replacement->size = value->size;
+  }
   value->replace_all_uses_with(replacement);
 }
 

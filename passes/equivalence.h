@@ -8,10 +8,6 @@
 
 namespace taper::passes {
 
-/// Whether the constants are alike in every way, so that 0.0 is neither -0.0 nor 0. Tensors, dicts
-/// and objects compare by identity.
-bool is_same_constant(const Value& left, const Value& right);
-
 struct ExpressionHash {
   std::size_t operator()(const ir::Node* node) const;
 };

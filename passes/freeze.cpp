@@ -7,22 +7,16 @@
 
 #include <llvm/ADT/DenseSet.h>
 
+#include "builtins/effects.h"
 #include "builtins/matching.h"
 #include "core/dict.h"
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "passes/alias_analysis.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 
 namespace taper::passes {
 namespace {
-
-// A value of the graph that is known to name a part of the module, or a constant of the archive.
-struct KnownPart {
-  ir::Value* value;
-  Value part;
-};
 
 // Calls `visit(address)` for each storage and each container that a write to `value` may reach.
 template <typename Visitor>
@@ -49,168 +43,152 @@ void for_each_memory(const Value& value, Visitor&& visit) {
   }
 }
 
+}  // namespace
+
 // The member of a union that the part has, so that tests for None fold.
-ir::Type exact_type(const KnownPart& known) {
-  for (const ir::Type& member : ir::members_of(known.value->type)) {
-    if (ir::has_type(known.part, member) && !member.is(ir::TypeKind::Any)) {
+ir::Type Freezer::KnownPart::exact_type() const {
+  for (const ir::Type& member : ir::members_of(value->type)) {
+    if (ir::has_type(part, member) && !member.is(ir::TypeKind::Any)) {
       return member;
     }
   }
-  return ir::type_of(known.part);
+  return ir::type_of(part);
 }
 
-void replace_by_constant(const KnownPart& known) {
-  ir::Builder builder(*known.value->node());
-  ir::Value* constant = builder.constant(known.part, exact_type(known));
-  constant->name = known.value->name;
-  known.value->replace_all_uses_with(constant);
-  known.value->node()->erase();
+void Freezer::KnownPart::replace_by_constant() const {
+  ir::Builder builder(*value->node());
+  ir::Value* constant = builder.constant(part, exact_type());
+  constant->name = value->name;
+  value->replace_all_uses_with(constant);
+  value->node()->erase();
 }
 
-class Freezer {
- public:
-  Freezer(const Value& module, const llvm::DenseSet<const Value*>& variables, Options options)
-      : module_(module), variables_(variables), options_(std::move(options)) {
-    options_.infers_layouts = false;
+Freezer::Freezer(llvm::ArrayRef<const ir::Graph*> methods, const Value& module,
+                 const llvm::DenseSet<const Value*>& variables, const Environment& environment)
+    : module_(module),
+      variables_(variables),
+      options_{.environment = environment, .infers_layouts = false} {
+  for (const ir::Graph* method : methods) {
+    find_assignments(*method);
   }
+  for (const ir::Graph* method : methods) {
+    find_writes(*ir::clone(*method));
+  }
+}
 
-  void run(llvm::ArrayRef<ir::Graph*> methods) {
-    for (const ir::Graph* method : methods) {
-      find_assignments(*method);
+void Freezer::find_assignments(const ir::Graph& graph) {
+  ir::walk(graph.body(), [&](const ir::Node& node) {
+    if (node.kind == ir::NodeKind::SetAttr) {
+      assigned_.emplace(node.input(0)->type.name(), node.attribute);
+    } else if (node.kind == ir::NodeKind::Call && callees_.insert(node.callee).second) {
+      find_assignments(node.callee->graph());
     }
-    for (const ir::Graph* method : methods) {
-      find_writes(*ir::clone(*method));
+  });
+}
+
+void Freezer::mark_as_state(const Value& part) {
+  for_each_memory(part, [&](const void* address) { state_.insert(address); });
+}
+
+bool Freezer::is_state(const Value& part) const {
+  bool found = false;
+  for_each_memory(part, [&](const void* address) { found |= state_.contains(address); });
+  return found;
+}
+
+// Follows attributes down from an object. What cannot be followed counts as state.
+void Freezer::follow(const KnownPart& object, std::vector<KnownPart>& leaves) {
+  for (const ir::Use& use : llvm::to_vector(object.value->uses())) {
+    ir::Node& user = *use.user;
+    if (user.kind == ir::NodeKind::SetAttr && use.index == 0) {
+      continue;
     }
-    for (ir::Graph* method : methods) {
-      bind_constants(*method);
-    }
-  }
-
- private:
-  void find_assignments(const ir::Graph& graph) {
-    ir::walk(graph.body(), [&](const ir::Node& node) {
-      if (node.kind == ir::NodeKind::SetAttr) {
-        assigned_.emplace(node.input(0)->type.name(), node.attribute);
-      } else if (node.kind == ir::NodeKind::Call && callees_.insert(node.callee).second) {
-        find_assignments(node.callee->graph());
-      }
-    });
-  }
-
-  void mark_as_state(const Value& part) {
-    for_each_memory(part, [&](const void* address) { state_.insert(address); });
-  }
-
-  bool is_state(const Value& part) const {
-    bool found = false;
-    for_each_memory(part, [&](const void* address) { found |= state_.contains(address); });
-    return found;
-  }
-
-  // Follows attributes down from an object. What cannot be followed counts as state.
-  void follow(const KnownPart& object, std::vector<KnownPart>& leaves) {
-    for (const ir::Use& use : llvm::to_vector(object.value->uses())) {
-      ir::Node& user = *use.user;
-      if (user.kind == ir::NodeKind::SetAttr && use.index == 0) {
-        continue;
-      }
-      const Value* part = user.kind == ir::NodeKind::GetAttr
-                              ? object_of(object.part).find(user.attribute)
-                              : nullptr;
-      if (part == nullptr) {
-        mark_as_state(object.part);
-        continue;
-      }
-
-      const bool is_assigned =
-          variables_.contains(part) ||
-          assigned_.contains({object_of(object.part).class_name, user.attribute});
-      if (!is_assigned && part->kind() == Value::Kind::Object) {
-        follow({user.output(), *part}, leaves);
-        if (user.output()->uses().empty()) {
-          user.erase();
-        }
-      } else if (is_assigned ||
-                 ir::mentions(exact_type({user.output(), *part}), ir::TypeKind::Class)) {
-        mark_as_state(*part);
-      } else {
-        leaves.push_back({user.output(), *part});
-      }
-    }
-  }
-
-  std::vector<KnownPart> known_parts(ir::Graph& method) {
-    std::vector<KnownPart> parts;
-    ir::walk(method.body(), [&](ir::Node& node) {
-      if (node.kind == ir::NodeKind::Constant && node.constant.kind() == Value::Kind::Tensor) {
-        parts.push_back({node.output(), node.constant});
-      }
-    });
-    follow({method.body().input(0), module_}, parts);
-    return parts;
-  }
-
-  // Folds the flags first, so that a write that only training makes does not count. Each mutable
-  // part is read from an object of its own, to keep it apart from the others in the analysis.
-  void find_writes(ir::Graph& scratch) {
-    const std::vector<KnownPart> parts = known_parts(scratch);
-    for (const auto& [index, known] : llvm::enumerate(parts)) {
-      const ir::Type type = exact_type(known);
-      if (!is_mutable(type)) {
-        replace_by_constant(known);
-        continue;
-      }
-      ir::Builder builder(*known.value->node());
-      const ir::Type holder_type = ir::Type::class_named("");
-      ir::Value* holder = builder.insert({ir::NodeKind::CreateObject}, {}, {holder_type}).output();
-      const ir::Operation read{.kind = ir::NodeKind::GetAttr, .attribute = std::to_string(index)};
-      known.value->replace_all_uses_with(builder.insert(read, {holder}, {type}).output());
-      known.value->node()->erase();
+    const Value* part =
+        user.kind == ir::NodeKind::GetAttr ? object_of(object.part).find(user.attribute) : nullptr;
+    if (part == nullptr) {
+      mark_as_state(object.part);
+      continue;
     }
 
-    propagate_constants(scratch, options_);
-
-    const AliasAnalysis aliases(scratch);
-    ir::walk(scratch.body(), [&](const ir::Node& node) {
-      if (node.kind == ir::NodeKind::GetAttr && node.input(0)->type.name().empty() &&
-          aliases.may_change(node.input(0))) {
-        mark_as_state(parts[std::stoul(node.attribute)].part);
+    const bool is_assigned =
+        variables_.contains(part) ||
+        assigned_.contains({object_of(object.part).class_name, user.attribute});
+    if (!is_assigned && part->kind() == Value::Kind::Object) {
+      follow({user.output(), *part}, leaves);
+      if (user.output()->uses().empty()) {
+        user.erase();
       }
-    });
-  }
-
-  void bind_constants(ir::Graph& method) {
-    for (const KnownPart& known : known_parts(method)) {
-      ir::Node& node = *known.value->node();
-      if (node.kind == ir::NodeKind::GetAttr && !is_state(known.part)) {
-        replace_by_constant(known);
-      } else if (node.kind == ir::NodeKind::Constant && is_state(known.part)) {
-        // The traced code made this tensor anew on each call.
-        ir::Builder builder(node);
-        known.value->replace_all_uses_with(call_operator(builder, options_.environment.operators,
-                                                         "aten::clone",
-                                                         {{builder.constant(known.part)}}));
-        node.erase();
-      }
+    } else if (is_assigned ||
+               ir::mentions(KnownPart{user.output(), *part}.exact_type(), ir::TypeKind::Class)) {
+      mark_as_state(*part);
+    } else {
+      leaves.push_back({user.output(), *part});
     }
-    propagate_constants(method, options_);  // A branch that never runs may write to a constant.
-    known_parts(method);                    // Erases the reads of submodules that are now unused.
+  }
+}
+
+std::vector<Freezer::KnownPart> Freezer::known_parts(ir::Graph& method) {
+  std::vector<KnownPart> parts;
+  ir::walk(method.body(), [&](ir::Node& node) {
+    if (node.kind == ir::NodeKind::Constant && node.constant.kind() == Value::Kind::Tensor) {
+      parts.push_back({node.output(), node.constant});
+    }
+  });
+  follow({method.body().input(0), module_}, parts);
+  return parts;
+}
+
+// Folds the flags first, so that a write that only training makes does not count. Each mutable
+// part is read from an object of its own, to keep it apart from the others in the analysis.
+void Freezer::find_writes(ir::Graph& scratch) {
+  const std::vector<KnownPart> parts = known_parts(scratch);
+  for (const auto& [index, known] : llvm::enumerate(parts)) {
+    const ir::Type type = known.exact_type();
+    if (!is_mutable(type)) {
+      known.replace_by_constant();
+      continue;
+    }
+    ir::Builder builder(*known.value->node());
+    const ir::Type holder_type = ir::Type::class_named("");
+    ir::Value* holder = builder.insert({ir::NodeKind::CreateObject}, {}, {holder_type}).output();
+    const ir::Operation read{.kind = ir::NodeKind::GetAttr, .attribute = std::to_string(index)};
+    known.value->replace_all_uses_with(builder.insert(read, {holder}, {type}).output());
+    known.value->node()->erase();
   }
 
-  const Value& module_;
-  const llvm::DenseSet<const Value*>& variables_;
-  Options options_;
-  /// The class and the name of each attribute that is assigned.
-  std::set<std::pair<std::string, std::string>> assigned_;
-  llvm::DenseSet<const ir::Function*> callees_;
-  llvm::DenseSet<const void*> state_;
-};
+  propagate_constants(scratch, options_);
 
-}  // namespace
+  const AliasAnalysis aliases(scratch);
+  ir::walk(scratch.body(), [&](const ir::Node& node) {
+    if (node.kind == ir::NodeKind::GetAttr && node.input(0)->type.name().empty() &&
+        aliases.may_change(node.input(0))) {
+      mark_as_state(parts[std::stoul(node.attribute)].part);
+    }
+  });
+}
 
-void freeze(llvm::ArrayRef<ir::Graph*> methods, const Value& module,
-            const llvm::DenseSet<const Value*>& variables, const Options& options) {
-  Freezer(module, variables, options).run(methods);
+void Freezer::bind_constants(ir::Graph& method) {
+  for (const KnownPart& known : known_parts(method)) {
+    ir::Node& node = *known.value->node();
+    if (node.kind == ir::NodeKind::GetAttr && !is_state(known.part)) {
+      known.replace_by_constant();
+    } else if (node.kind == ir::NodeKind::Constant && is_state(known.part)) {
+      // The traced code made this tensor anew on each call.
+      ir::Builder builder(node);
+      known.value->replace_all_uses_with(call_operator(builder, options_.environment.operators,
+                                                       "aten::clone",
+                                                       {{builder.constant(known.part)}}));
+      node.erase();
+    }
+  }
+  propagate_constants(method, options_);  // A branch that never runs may write to a constant.
+  known_parts(method);                    // Erases the reads of submodules that are now unused.
+}
+
+void freeze(ir::Graph& graph, const Options& options) {
+  if (options.freezer != nullptr) {
+    options.freezer->bind_constants(graph);
+  }
 }
 
 }  // namespace taper::passes

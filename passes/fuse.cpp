@@ -9,9 +9,9 @@
 #include <llvm/ADT/Sequence.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "builtins/effects.h"
 #include "core/stack.h"
 #include "passes/editing.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 
 namespace taper::passes {
@@ -28,13 +28,8 @@ bool starts_run(const ir::Node& node) {
           (llvm::any_of(node.inputs(), has_tensors) || llvm::any_of(node.outputs(), has_tensors)));
 }
 
-// A plan may stop at these, to read a mask or a count. Each stop starts a region that holds the
-// rest of the group, so a group with many would cost the square of its length.
-constexpr auto plan_stoppers = std::to_array<std::string_view>(
-    {"aten::argwhere", "aten::bincount", "aten::index", "aten::index_put", "aten::index_put_",
-     "aten::masked_scatter", "aten::masked_select", "aten::nonzero", "aten::nonzero_numpy",
-     "aten::one_hot", "aten::repeat_interleave", "aten::_unique2", "aten::unique_consecutive",
-     "aten::unique_dim"});
+// A plan may stop at an operator, to read a mask or a count. Each stop starts a region that holds
+// the rest of the group, so a group with many would cost the square of its length.
 constexpr int max_stops = 16;
 
 // Early exits nest branches by the hundred, which is deeper than the partial evaluator goes.
@@ -42,7 +37,7 @@ constexpr int max_branch_depth = 32;
 
 bool may_stop_plan(const ir::Node& node) {
   return node.kind == NodeKind::Call || is_custom_operator(node) ||
-         llvm::is_contained(plan_stoppers, node.name());
+         has_trait(node, Trait::ShapeFromData);
 }
 
 // A constant, or a list display of them.
@@ -92,7 +87,7 @@ class Run {
     }
     const bool reads_container =
         node.kind == NodeKind::GetAttr ||
-        (node.name() == "aten::len" && holds_containers(node.input(0)->type));
+        (symbol_of(node) == "aten::len"_symbol && holds_containers(node.input(0)->type));
     return reads_container && !may_write_containers_ && !made_.contains(node.input(0));
   }
 
@@ -125,7 +120,7 @@ class Run {
   bool admits_host_operator(const ir::Node& node) const {
     const HostKind kind = host_operator_of(node).kind;
     if (kind == HostKind::Reads || kind == HostKind::Effect) {
-      return node.name() == "aten::tensor" && llvm::all_of(node.inputs(), is_literal);
+      return symbol_of(node) == "aten::tensor"_symbol && llvm::all_of(node.inputs(), is_literal);
     }
     return !touches_dict_or_object(node) &&
            llvm::all_of(llvm::seq(node.inputs().size()),
@@ -139,7 +134,7 @@ class Run {
       return true;
     }
     const bool is_indexed_at_run_time =
-        node.name() == "aten::__getitem__" && ir::constant_of(node.input(1)) == nullptr;
+        symbol_of(node) == "aten::__getitem__"_symbol && ir::constant_of(node.input(1)) == nullptr;
     return !is_indexed_at_run_time && !written_lists_.contains(input);
   }
 

@@ -1,20 +1,24 @@
-#include "passes/padded_batches.h"
+// `nn.TransformerEncoder` turns a padded batch into a nested tensor, runs its layers on that, and
+// pads the result with zeros. Here the batch stays padded, and a mask goes along with it. Any other
+// use of such a batch raises an error.
 
 #include <array>
 
 #include <fmt/core.h>
 
 #include "passes/editing.h"
+#include "passes/passes.h"
 
 namespace taper::passes {
 namespace {
 
-constexpr auto same_for_any_batch = std::to_array<std::string_view>(
-    {"aten::dim", "prim::dtype", "prim::device", "prim::requires_grad", "aten::is_floating_point"});
+constexpr std::array same_for_any_batch = {"aten::dim"_symbol, "prim::dtype"_symbol,
+                                           "prim::device"_symbol, "prim::requires_grad"_symbol,
+                                           "aten::is_floating_point"_symbol};
 
 // Its default overload, and not the one with `out`.
-bool is_plain_call(const ir::Node& node, std::string_view name) {
-  return node.name() == name && node.schema->overload.empty();
+bool is_plain_call(const ir::Node& node, Symbol symbol) {
+  return symbol_of(node) == symbol && node.schema->overload.empty();
 }
 
 class PaddedBatches {
@@ -36,7 +40,7 @@ class PaddedBatches {
  private:
   void rewrite(ir::Node& node) {
     ir::Value* padding = node.inputs().empty() ? nullptr : paddings_.lookup(node.input(0));
-    if (is_plain_call(node, "aten::_nested_tensor_from_mask")) {
+    if (is_plain_call(node, "aten::_nested_tensor_from_mask"_symbol)) {
       ir::Value* made = call(node, "padding_of", node.inputs());
       ir::Value* batch = call(node, "fill", {node.input(0), made, ir::Builder(node).constant(0.0)});
       paddings_[batch] = made;
@@ -54,7 +58,7 @@ class PaddedBatches {
   bool follow(ir::Node& node, ir::Value* padding) {
     if (node.kind == ir::NodeKind::Cast) {
       paddings_[node.output()] = padding;
-    } else if (is_plain_call(node, "aten::_transformer_encoder_layer_fwd")) {
+    } else if (is_plain_call(node, "aten::_transformer_encoder_layer_fwd"_symbol)) {
       const std::size_t first = node.inputs().size() - 2;
       ir::Value* masks =
           call(node, "layer_mask", {padding, node.input(first), node.input(first + 1)});
@@ -62,12 +66,12 @@ class PaddedBatches {
         node.set_input(first + index, part);
       }
       paddings_[node.output()] = padding;
-    } else if (is_plain_call(node, "aten::to_padded_tensor")) {
+    } else if (is_plain_call(node, "aten::to_padded_tensor"_symbol)) {
       replace_node(node, call(node, "pad", {node.input(0), padding, node.input(1), node.input(2)}));
-    } else if (node.name() == "prim::is_nested") {
+    } else if (symbol_of(node) == "prim::is_nested"_symbol) {
       replace_node(node, call(node, "is_nested", padding));
     } else {
-      return llvm::is_contained(same_for_any_batch, node.name());
+      return llvm::is_contained(same_for_any_batch, symbol_of(node));
     }
     return true;
   }
@@ -108,8 +112,8 @@ class PaddedBatches {
 
 }  // namespace
 
-void keep_batches_padded(ir::Graph& graph, const Environment& environment) {
-  PaddedBatches(environment.scripts).rewrite(graph.body());
+void keep_batches_padded(ir::Graph& graph, const Options& options) {
+  PaddedBatches(options.environment.scripts).rewrite(graph.body());
 }
 
 }  // namespace taper::passes

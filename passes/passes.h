@@ -1,4 +1,4 @@
-// The passes, each defined in a file of its own. None changes what a graph computes.
+// The passes, each defined in a file of its own.
 #pragma once
 
 #include "passes/pipeline.h"
@@ -14,5 +14,11 @@ void eliminate_common_subexpressions(ir::Graph& graph, const Options& options);
 void unroll_loops(ir::Graph& graph, const Options& options);
 void eliminate_dead_code(ir::Graph& graph, const Options& options);
 void fuse(ir::Graph& graph, const Options& options);
+
+// These are part of loading a model, once its calls have been inlined.
+void keep_batches_padded(ir::Graph& graph, const Options& options);
+void restore_traced_numbers(ir::Graph& graph, const Options& options);
+void freeze(ir::Graph& graph, const Options& options);
+void relocate(ir::Graph& graph, const Options& options);
 
 }  // namespace taper::passes

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/same_constant.h"
 #include "core/stack.h"
 #include "passes/editing.h"
 #include "passes/equivalence.h"
@@ -35,7 +36,7 @@ bool fits(const Pattern& pattern, ir::Value* value, Match& match) {
 }
 
 bool fits(const Pattern& pattern, const ir::Node& node, Match& match) {
-  return node.name() == pattern.name && node.outputs().size() == 1 &&
+  return symbol_of(node) == pattern.symbol && node.outputs().size() == 1 &&
          std::ranges::equal(
              pattern.operands, node.inputs(),
              [&](const Pattern& operand, ir::Value* input) { return fits(operand, input, match); });

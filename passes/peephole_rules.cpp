@@ -21,6 +21,7 @@ struct PatternOperator {
   Pattern operator()(const Operands&... operands) const {
     Pattern pattern(Pattern::Kind::Operator);
     pattern.name = name;
+    pattern.symbol = symbol_named(name);
     pattern.operands = {Pattern(operands)...};
     return pattern;
   }
@@ -85,6 +86,13 @@ bool is_same_real_copy(const Match& match) {
   return is_same_copy(match) && category_of(*x_of(match)->type.facts().dtype) != Category::Complex;
 }
 
+// The second operand is a tensor, which must still hold the number that it was made from.
+bool is_same_copy_by_constant(const Match& match) {
+  const ir::Value* factor = match.node.input(1);
+  return is_same_copy(match) && !match.aliases().may_change(factor) &&
+         !match.aliases().may_change(factor->node()->input(0));
+}
+
 std::vector<Rule> number_rules() {
   const Pattern x = variable(0);
   const Pattern y = variable(1);
@@ -131,9 +139,12 @@ std::vector<Rule> tensor_rules() {
   const Pattern stride = variable(4);
   const Pattern offset = variable(5);
   const auto view = op("prims::view");
+  const Pattern one = op("prims::convert")(op("prims::number")(1), a);
   return {
       {"multiply-by-one", op("aten::mul")(x, 1), x, is_same_real_copy},
+      {"multiply-by-one", op("prims::mul")(x, one), x, is_same_copy_by_constant},
       {"divide-by-one", op("aten::div")(x, 1), x, is_same_real_copy},
+      {"divide-by-one", op("prims::div")(x, one), x, is_same_copy_by_constant},
       {"double-negation", op("aten::neg")(op("aten::neg")(x)), x, is_same_copy},
       {"double-negation", op("prims::neg")(op("prims::neg")(x)), x, is_same_copy},
       {"redundant-copy", op("aten::clone")(x, a), x, is_same_copy},

@@ -9,6 +9,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include "builtins/symbol.h"
 #include "passes/alias_analysis.h"
 
 namespace taper::passes {
@@ -23,6 +24,7 @@ struct Pattern {
   Value literal{};
   /// Matches every overload of that name. In a replacement, it names one overload.
   std::string_view name{};
+  Symbol symbol{};
   std::vector<Pattern> operands{};
 
   explicit Pattern(Kind kind) : kind(kind) {}

@@ -8,6 +8,7 @@
 #include "ir/type_text.h"
 #include "passes/editing.h"
 #include "passes/passes.h"
+#include "trace/signature.h"
 
 namespace taper::passes {
 namespace {
@@ -23,6 +24,13 @@ constexpr auto pass_rows = std::to_array<Pass>({
     {"unroll", "Replace loops of a few trips by copies of their bodies", unroll_loops},
     {"dce", "Remove code whose results and effects nothing needs", eliminate_dead_code},
     {"fuse", "Group straight runs of tensor operators, to be planned together", fuse},
+    {"pad-batches", "Keep the batches of nn.TransformerEncoder padded, with a mask",
+     keep_batches_padded},
+    {"restore-numbers", "Turn a traced model's 0-d tensors back into numbers",
+     restore_traced_numbers},
+    {"freeze", "Make constants of a model's attributes that no method writes", freeze},
+    {"relocate", "Move a saved program's tensors and devices to the GPU, if it runs there",
+     relocate},
 });
 
 using PassFunction = decltype(Pass::run);
@@ -34,10 +42,17 @@ void run_passes(ir::Graph& graph, const Options& options,
   }
 }
 
-void simplify(ir::Graph& graph, const Options& options) {
+// What follows each use of the partial evaluator.
+void shrink(ir::Graph& graph, const Options& options) {
   run_passes(graph, options,
-             {propagate_constants, peephole, pool_constants, eliminate_common_subexpressions,
-              eliminate_dead_code});
+             {peephole, pool_constants, eliminate_common_subexpressions, eliminate_dead_code});
+}
+
+// Layouts wait for `decompose`. Inferring any would compile decompositions that no call may reach.
+void simplify_for_any_layout(ir::Graph& graph, Options options) {
+  options.infers_layouts = false;
+  run_passes(graph, options, {inline_calls, unroll_loops, propagate_constants});
+  shrink(graph, options);
 }
 
 void forget_tensor_facts(ir::Graph& graph) {
@@ -90,18 +105,29 @@ void run_pass(const Pass& pass, ir::Graph& graph, const Options& options) {
     return;
   }
   if (options.around_pass) {
-    options.around_pass(pass, graph, [&] { pass.run(graph, options); });
+    options.around_pass(pass, [&]() -> const ir::Graph& {
+      pass.run(graph, options);
+      return graph;
+    });
   } else {
     pass.run(graph, options);
   }
 }
 
-void specialize_inputs(ir::Graph& graph, llvm::ArrayRef<Value> arguments) {
+void run_pass(std::string_view name, ir::Graph& graph, const Options& options) {
+  run_pass(*find_pass(name), graph, options);
+}
+
+void specialize_inputs(ir::Graph& graph, const Assumptions& arguments) {
   forget_tensor_facts(graph);
-  for (const auto& [input, argument] : llvm::zip_equal(graph.body().inputs(), arguments)) {
+  Signature before;
+  for (const auto& [input, argument] : llvm::zip_equal(graph.body().inputs(), arguments.examples)) {
     if (argument.kind() == Value::Kind::Tensor) {
-      input->type = ir::Type::tensor(ir::facts_of(argument.to_tensor()));
+      const TensorImpl& tensor = tensor_of(argument);
+      input->type = ir::Type::tensor(ir::facts_of(arguments.tensors[before.tensors.size()].layout,
+                                                  tensor.device, tensor.is_number));
     }
+    before.add(argument);
   }
 }
 
@@ -119,15 +145,27 @@ void require_input_types(ir::Graph& graph, const OperatorRegistry& operators) {
 }
 
 void optimize(ir::Graph& graph, const Options& options) {
-  // Layouts are the planner's business. IR text may record those of a trace, which a call need not
-  // have, and inferring any would compile decompositions that no call may reach.
-  forget_tensor_facts(graph);
-  Options for_any_layout = options;
-  for_any_layout.infers_layouts = false;
-
-  run_passes(graph, options, {inline_calls});
-  simplify(graph, for_any_layout);
+  forget_tensor_facts(graph);  // IR text may record those of a trace, which a call need not have.
+  simplify_for_any_layout(graph, options);
   run_passes(graph, options, {fuse});
+}
+
+Specialization specialize(const ir::Graph& region, const Options& options, bool optimizes,
+                          llvm::function_ref<const Assumptions&()> assume) {
+  Specialization result;
+  const auto run = [&]() -> const ir::Graph& {
+    result = taper::specialize(region, options.environment, assume);
+    return *result.graph;
+  };
+  if (options.around_pass) {
+    options.around_pass(*std::ranges::find(pass_rows, &decompose, &Pass::run), run);
+  } else {
+    run();
+  }
+  if (optimizes) {
+    shrink(*result.graph, options);
+  }
+  return result;
 }
 
 void optimize_and_decompose(ir::Graph& graph, const Options& options) {
@@ -135,10 +173,9 @@ void optimize_and_decompose(ir::Graph& graph, const Options& options) {
   Options after_inlining = options;
   after_inlining.inlines_calls = llvm::is_contained(options.disabled_passes, "inline");
 
-  run_passes(graph, options, {inline_calls});
-  simplify(graph, options);
-  run_passes(graph, after_inlining, {decompose, eliminate_dead_code});
-  simplify(graph, options);
+  simplify_for_any_layout(graph, options);
+  run_passes(graph, after_inlining, {decompose});
+  shrink(graph, options);
   run_passes(graph, options, {fuse});
 }
 

@@ -11,10 +11,13 @@
 
 #include "builtins/environment.h"
 #include "ir/graph.h"
+#include "trace/specialize.h"
 
 namespace taper::passes {
 
 struct Pass;
+class Freezer;
+class Relocation;
 
 struct Options {
   const Environment& environment;
@@ -28,14 +31,21 @@ struct Options {
   std::vector<std::string> decompose_only{};
   std::vector<std::string> keep{};
 
+  /// If set, `decompose` specialises the graph to them, as a call would.
+  const Assumptions* arguments = nullptr;
   /// Whether `decompose` also inlines the user's calls. It always does those in decompositions.
   bool inlines_calls = true;
 
   /// Whether constant propagation works out the layouts of tensor operators' results.
   bool infers_layouts = true;
 
-  /// If set, it is called for each pass that is not disabled, and must call `run` once.
-  std::function<void(const Pass&, const ir::Graph&, llvm::function_ref<void()> run)> around_pass{};
+  /// What `freeze` and `relocate` need of a model. Without, they do nothing.
+  Freezer* freezer = nullptr;
+  Relocation* relocation = nullptr;
+
+  /// If set, it is called for each pass that is not disabled, and must call `run` once. That gives
+  /// the graph as the pass has left it.
+  std::function<void(const Pass&, llvm::function_ref<const ir::Graph&()> run)> around_pass{};
 };
 
 struct Pass {
@@ -57,16 +67,21 @@ void check_options(const Options& options);
 
 /// Runs the pass through `around_pass`, unless it is disabled.
 void run_pass(const Pass& pass, ir::Graph& graph, const Options& options);
+void run_pass(std::string_view name, ir::Graph& graph, const Options& options);
 
-/// Gives the graph's tensor inputs the dtypes, sizes and strides of these arguments, of which there
-/// is one for each input. Other inputs stay unknown.
-void specialize_inputs(ir::Graph& graph, llvm::ArrayRef<Value> arguments);
+/// Gives the graph's tensor inputs the types of these arguments. Other inputs stay unknown.
+void specialize_inputs(ir::Graph& graph, const Assumptions& arguments);
 
-/// What the runtime does to a function before loading it: inline, simplify and fuse. Operators stay
-/// whole, since planning expands them for each signature.
+// A call goes through these two. `taper-opt -O` does the same to a whole graph at once.
+
+/// Before a function is loaded: inline, simplify, unroll and fuse. It holds for any arguments.
 void optimize(ir::Graph& graph, const Options& options);
 
-/// `taper-opt -O`: as `optimize`, and operators are decomposed too.
+/// When a group needs a plan: decompose as `taper::specialize` does, and simplify if it
+/// `optimizes`.
+Specialization specialize(const ir::Graph& region, const Options& options, bool optimizes,
+                          llvm::function_ref<const Assumptions&()> assume);
+
 void optimize_and_decompose(ir::Graph& graph, const Options& options);
 
 /// Passes trust the types of the inputs. This makes the graph refuse tensors that lack them.

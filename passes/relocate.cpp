@@ -6,6 +6,7 @@
 #include "core/dict.h"
 #include "core/value.h"
 #include "passes/editing.h"
+#include "passes/passes.h"
 
 namespace taper::passes {
 namespace {
@@ -21,8 +22,11 @@ void relocate_type(ir::Value* value) {
 
 }  // namespace
 
-void Relocation::move(ir::Graph& graph) {
-  ir::walk(graph.body(), [&](ir::Node& node) { move(node.constant); });
+void relocate(ir::Graph& graph, const Options& options) {
+  if (options.relocation == nullptr) {
+    return;
+  }
+  ir::walk(graph.body(), [&](ir::Node& node) { options.relocation->move(node.constant); });
   for_each_value(graph, relocate_type);
 }
 

@@ -15,9 +15,6 @@ namespace taper::passes {
 /// do afterwards.
 class Relocation {
  public:
-  /// Its constants, and the devices in its types.
-  void move(ir::Graph& graph);
-
   /// Each tensor and each device in it.
   void move(Value& value);
 

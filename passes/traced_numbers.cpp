@@ -1,43 +1,45 @@
-#include "passes/traced_numbers.h"
+// `torch.jit.trace` records a size or a literal as a 0-d tensor. This does arithmetic between those
+// on the host, and lets one that meets a real tensor promote as weakly as the number did.
 
 #include <algorithm>
 #include <array>
 
+#include "builtins/effects.h"
 #include "builtins/matching.h"
 #include "core/tensor.h"
 #include "core/value.h"
-#include "passes/effects.h"
+#include "passes/passes.h"
 
 namespace taper::passes {
 namespace {
 
 // A tensor operator, and the one that does the same to numbers.
 struct OnNumbers {
-  std::string_view name;
+  Symbol symbol;
   std::string_view host_name{};
 };
 
 constexpr auto traced_arithmetic = std::to_array<OnNumbers>({
-    {"aten::add", "aten::add"},
-    {"aten::sub", "aten::sub"},
-    {"aten::mul", "aten::mul"},
-    {"aten::div", "aten::div"},
-    {"aten::floor_divide", "aten::floordiv"},
-    {"aten::remainder", "aten::remainder"},
-    {"aten::rsub"},
-    {"aten::add_"},
-    {"aten::sub_"},
-    {"aten::mul_"},
-    {"aten::div_"},
-    {"aten::floor_divide_"},
+    {"aten::add"_symbol, "aten::add"},
+    {"aten::sub"_symbol, "aten::sub"},
+    {"aten::mul"_symbol, "aten::mul"},
+    {"aten::div"_symbol, "aten::div"},
+    {"aten::floor_divide"_symbol, "aten::floordiv"},
+    {"aten::remainder"_symbol, "aten::remainder"},
+    {"aten::rsub"_symbol},
+    {"aten::add_"_symbol},
+    {"aten::sub_"_symbol},
+    {"aten::mul_"_symbol},
+    {"aten::div_"_symbol},
+    {"aten::floor_divide_"_symbol},
 });
 
 constexpr auto traced_reads = std::to_array<OnNumbers>({
-    {"aten::Int", "aten::Int"},
-    {"aten::Float", "aten::Float"},
-    {"aten::IntImplicit"},
-    {"aten::FloatImplicit"},
-    {"aten::ScalarImplicit"},
+    {"aten::Int"_symbol, "aten::Int"},
+    {"aten::Float"_symbol, "aten::Float"},
+    {"aten::IntImplicit"_symbol},
+    {"aten::FloatImplicit"_symbol},
+    {"aten::ScalarImplicit"_symbol},
 });
 
 // The int or float that the value is or stands for; otherwise null.
@@ -53,7 +55,7 @@ ir::Value* traced_number(ir::Builder& builder, ir::Value* value) {
   if (may_be_written || value->node() == nullptr) {
     return nullptr;
   }
-  if (value->node()->name() == "prim::NumToTensor") {
+  if (symbol_of(*value->node()) == "prim::NumToTensor"_symbol) {
     return traced_number(builder, value->node()->input(0));
   }
 
@@ -117,15 +119,17 @@ void restore_read(ir::Node& node, const OnNumbers& row, const OperatorRegistry& 
 
 }  // namespace
 
-void restore_traced_numbers(ir::Graph& graph, const OperatorRegistry& operators) {
+void restore_traced_numbers(ir::Graph& graph, const Options& options) {
+  const OperatorRegistry& operators = options.environment.operators;
   std::vector<ir::Node*> nodes;
   ir::walk(graph.body(), [&](ir::Node& node) { nodes.push_back(&node); });
   for (ir::Node* node : nodes) {
     if (node->inputs().empty() || !node->input(0)->type.is(ir::TypeKind::Tensor)) {
       continue;
     }
-    const auto* arithmetic = std::ranges::find(traced_arithmetic, node->name(), &OnNumbers::name);
-    const auto* read = std::ranges::find(traced_reads, node->name(), &OnNumbers::name);
+    const auto* arithmetic =
+        std::ranges::find(traced_arithmetic, symbol_of(*node), &OnNumbers::symbol);
+    const auto* read = std::ranges::find(traced_reads, symbol_of(*node), &OnNumbers::symbol);
     if (arithmetic != traced_arithmetic.end()) {
       restore_arithmetic(*node, *arithmetic, operators);
     } else if (read != traced_reads.end()) {

@@ -42,11 +42,11 @@ bool is_too_long(const kernel::Kernel& merged) {
 std::vector<Domain> cut(const Domain& domain, kernel::MustCut request) {
   const Domain::Loop loop = domain.loops[request.loop];
   request.points.push_back(loop.extent);
-  std::ranges::sort(request.points);
+  std::ranges::sort(request.points, {}, &Size::example);
 
   std::vector<Domain> pieces;
-  for (std::int64_t begin = 0; const std::int64_t end : request.points) {
-    if (end > begin) {
+  for (Size begin = 0; const Size end : request.points) {
+    if (!equal(end, begin) && end > begin) {
       Domain& piece = pieces.emplace_back(domain);
       piece.start[loop.dim] += begin * loop.step;
       piece.loops[request.loop].extent = end - begin;
@@ -59,7 +59,8 @@ std::vector<Domain> cut(const Domain& domain, kernel::MustCut request) {
 
 class Fuser {
  public:
-  Fuser(const Trace& trace, int threads) : trace_(trace), placements_(trace), threads_(threads) {}
+  Fuser(const Trace& trace, const Machines& machines)
+      : trace_(trace), placements_(trace), machines_(machines) {}
 
   std::vector<Group> run() && {
     std::vector<Candidate> singles;
@@ -78,13 +79,15 @@ class Fuser {
 
   Pieces lower_in_pieces(llvm::ArrayRef<StepId> roots) const {
     const auto numel = [&](StepId root) { return trace_.steps[root].layout.numel(); };
-    const auto [smallest, largest] = std::ranges::minmax(roots, {}, numel);
+    const auto [smallest, largest] =
+        std::ranges::minmax(roots, {}, [&](StepId root) { return numel(root).example(); });
     std::size_t allowance = max_extra_pieces;
 
     std::vector<kernel::Kernel> kernels;
     std::vector<Domain> pending = {Domain(trace_.steps[largest])};
     while (!pending.empty()) {
-      kernel::Lowered result = lower(trace_, placements_.all(), roots, pending.back(), threads_);
+      kernel::Lowered result =
+          lower(trace_, placements_.all(), roots, pending.back(), machines_[trace_.steps[largest]]);
       if (auto* lowered = std::get_if<kernel::Kernel>(&result)) {
         kernels.push_back(std::move(*lowered));
         pending.pop_back();
@@ -244,15 +247,15 @@ class Fuser {
 
   const Trace& trace_;
   Placements placements_;
-  int threads_;
+  const Machines& machines_;
   std::size_t forced_count_ = 0;
   std::vector<Candidate> groups_;
 };
 
 }  // namespace
 
-std::vector<Group> fuse(const Trace& trace, int threads) {
-  return Fuser(trace, threads).run();
+std::vector<Group> fuse(const Trace& trace, const Machines& machines) {
+  return Fuser(trace, machines).run();
 }
 
 }  // namespace taper

@@ -3,19 +3,11 @@
 
 #include <vector>
 
-#include "backends/kernel/kernel.h"
+#include "backends/machine.h"
 
 namespace taper {
 
-/// Stored steps that are computed together.
-struct Group {
-  std::vector<StepId> roots;
-  /// Arranged. There is one for each piece of the domain, and none for a library call or a
-  /// transfer.
-  std::vector<kernel::Kernel> kernels{};
-};
-
 /// In the order in which they must run.
-std::vector<Group> fuse(const Trace& trace, int threads);
+std::vector<Group> fuse(const Trace& trace, const Machines& machines);
 
 }  // namespace taper

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/Sequence.h>
 
 #include "backends/kernel/indexing.h"
@@ -15,15 +16,16 @@
 namespace taper {
 namespace {
 
-Shape axes_outermost_first(ShapeRef strides) {
+Shape axes_outermost_first(SizesRef strides) {
   Shape order(strides.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::int64_t axis) { return -std::abs(strides[axis]); });
+  std::ranges::stable_sort(order, {},
+                           [&](std::int64_t axis) { return -std::abs(strides[axis].example()); });
   return order;
 }
 
 // Whether each index has the same position in both.
-bool lie_alike(const Layout& left, const Layout& right) {
+bool lie_alike(const SizedLayout& left, const SizedLayout& right) {
   return left.dtype == right.dtype && left.sizes == right.sizes &&
          llvm::all_of(llvm::seq(left.rank()), [&](std::size_t axis) {
            return left.sizes[axis] == 1 || left.strides[axis] == right.strides[axis];
@@ -34,14 +36,14 @@ bool lie_alike(const Layout& left, const Layout& right) {
 class Relayout {
  public:
   // Axes that are neighbours in both layouts count as one, so a view may flatten them.
-  Relayout(const Layout& before, const Layout& after) : before_(before), after_(after) {
+  Relayout(const SizedLayout& before, const SizedLayout& after) : before_(before), after_(after) {
     for (const std::int64_t axis : axes_outermost_first(before.strides)) {
-      const std::int64_t size = before.sizes[axis];
+      const Size size = before.sizes[axis];
       if (size == 1) {
         continue;
       }
       if (new_strides_.empty() || new_strides_.back() != after.strides[axis] * size) {
-        joined_.sizes.push_back(1);
+        joined_.sizes.emplace_back(1);
         joined_.strides.emplace_back();
         new_strides_.emplace_back();
       }
@@ -53,7 +55,7 @@ class Relayout {
 
   // The view of the same elements after the change, if strides can describe them.
   std::optional<View> move(View view) const {
-    if (view.dtype != before_.dtype || view.shift != no_slot || view.rank() > kernel::max_axes) {
+    if (view.dtype != before_.dtype || view.rank() > kernel::max_axes) {
       return std::nullopt;
     }
     if (lie_alike(view, before_)) {
@@ -62,7 +64,7 @@ class Relayout {
 
     kernel::Affine position{view.offset};
     for (kernel::Axis axis = 0; axis < view.rank(); ++axis) {
-      position.add(axis, view.sizes[axis] > 1 ? view.strides[axis] : 0);
+      position.add(axis, view.sizes[axis] != 1 ? view.strides[axis] : 0);
     }
     const auto found = kernel::index_at(position, joined_, view.sizes);
     const auto* index = std::get_if<kernel::Index>(&found);
@@ -72,17 +74,25 @@ class Relayout {
     position = kernel::position_of(*index, new_strides_);
     view.offset = position.offset;
     for (kernel::Axis axis = 0; axis < view.rank(); ++axis) {
-      view.strides[axis] = view.sizes[axis] > 1 ? position.stride(axis) : view.strides[axis];
+      view.strides[axis] = view.sizes[axis] != 1 ? position.stride(axis) : view.strides[axis];
     }
     return view;
   }
 
  private:
-  const Layout& before_;
-  const Layout& after_;
-  Layout joined_;
-  Shape new_strides_;
+  const SizedLayout& before_;
+  const SizedLayout& after_;
+  SizedLayout joined_;
+  Sizes new_strides_;
 };
+
+bool keeps_joins(const View& source, const ReductionOrder& order) {
+  return llvm::all_of(llvm::seq(order.dims.size()), [&](std::size_t position) {
+    const std::int64_t dim = order.dims[position];
+    return !order.is_joined[position] ||
+           source.strides[order.dims[position - 1]] == source.strides[dim] * source.sizes[dim];
+  });
+}
 
 bool is_convolution(const Step& step) {
   return step.kind == StepKind::Call &&
@@ -133,6 +143,7 @@ class LayoutChooser {
   void note_operands(Step& step) {
     for (View& operand : step.operands) {
       usages_[operand.step].readers.push_back(&operand);
+      orders_[&operand] = &step.order;
       usages_[operand.step].is_fixed |=
           step.kind == StepKind::Call || step.kind == StepKind::Transfer;
     }
@@ -158,21 +169,21 @@ class LayoutChooser {
     return found == step.operands.end() ? nullptr : found;
   }
 
-  static Layout layout_after(const Step& step, const View& leader) {
-    const Layout ordered =
-        ordered_layout(step.layout.dtype, step.layout.sizes, axes_outermost_first(leader.strides));
-    const Layout copied{ordered.dtype, leader.sizes, leader.strides};
+  static SizedLayout layout_after(const Step& step, const View& leader) {
+    const SizedLayout ordered = ordered_sized_layout(step.layout.dtype, step.layout.sizes,
+                                                     axes_outermost_first(leader.strides));
+    const SizedLayout copied{ordered.dtype, leader.sizes, leader.strides};
     return lie_alike(ordered, copied) ? copied
                                       : ordered;  // Equal strides make for simpler kernels.
   }
 
   // Does nothing unless every reader can follow.
-  bool change_layout(StepId id, Layout layout) {
+  bool change_layout(StepId id, SizedLayout layout) {
     const Relayout change(steps_[id].layout, layout);
     llvm::SmallVector<View, 2> moved;
     for (const View* reader : usages_[id].readers) {
       std::optional<View> view = change.move(*reader);
-      if (!view) {
+      if (!view || !keeps_joins(*view, *orders_.lookup(reader))) {
         return false;
       }
       moved.push_back(std::move(*view));
@@ -188,7 +199,7 @@ class LayoutChooser {
   void skip_if_redundant(StepId id) {
     const Step& step = steps_[id];
     const View& source = step.operands[0];
-    const Layout& whole = steps_[source.step].layout;
+    const SizedLayout& whole = steps_[source.step].layout;
     if (step.opcode == Opcode::Convert && lie_alike(source, step.layout) &&
         source.dtype == whole.dtype && source.numel() == whole.numel()) {
       for (View* reader : usages_[id].readers) {
@@ -200,6 +211,8 @@ class LayoutChooser {
   std::vector<Step>& steps_;
   std::vector<bool> is_live_;
   std::vector<Usage> usages_;
+  llvm::DenseMap<const View*, const ReductionOrder*>
+      orders_;  // Of the step that each reader is in.
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Keeps what lies between convolutions in the layout that they want.
 #pragma once
 
-#include "trace/trace.h"
+#include "backends/trace.h"
 
 namespace taper {
 

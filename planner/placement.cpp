@@ -14,7 +14,7 @@ constexpr StepId never = std::numeric_limits<StepId>::max();
 // Cheaper values are computed again in each kernel that wants them. Storing one that outgrows the
 // near caches costs more than a transcendental function does.
 int min_shared_cost(const Step& step) {
-  return step.layout.numel() < 1 << 18 ? 6 : 28;
+  return step.layout.numel().estimate() < 1 << 18 ? 6 : 28;
 }
 
 constexpr int max_cost = 10'000;
@@ -45,11 +45,11 @@ struct Inlined {
 };
 
 bool needs_loop(const Step& step) {
-  return step.kind == StepKind::Reduce && kernel::reduction_length(step) > kernel::max_unrolled;
+  return step.kind == StepKind::Reduce && !kernel::is_unrolled(step);
 }
 
 bool can_inline(const Step& step) {
-  return step.parts == 1 &&
+  return step.parts == 1 && !step.is_claimed &&
          llvm::is_contained({StepKind::Iota, StepKind::Elementwise, StepKind::Concatenate,
                              StepKind::Reduce, StepKind::Gather},
                             step.kind);
@@ -58,11 +58,12 @@ bool can_inline(const Step& step) {
 // The operands that the step needs the address of.
 llvm::ArrayRef<View> addressed_operands(const Step& step) {
   const llvm::ArrayRef<View> operands = step.operands;
+  if (step.kind == StepKind::Call || step.is_claimed) {
+    return operands;
+  }
   switch (step.kind) {
-    case StepKind::Call:
-      return operands;
     case StepKind::Scatter:  // Its indices are checked in full before anything is written.
-      return step.is_sorted ? operands : operands.drop_back();
+      return operands.drop_back();
     case StepKind::Gather:
     case StepKind::Write:
       return operands.take_front();
@@ -194,7 +195,8 @@ void Placements::update_cost(StepId id) {
 
   if (step.kind == StepKind::Reduce) {
     own.has_row_loop |= needs_loop(step);
-    own.cost *= static_cast<int>(std::min(kernel::reduction_length(step), kernel::max_unrolled));
+    own.cost *=
+        static_cast<int>(std::min(kernel::reduction_length(step).estimate(), kernel::max_unrolled));
   }
   own.cost = is_uniform ? 0 : std::min(own.cost, max_cost);
 }

@@ -1,183 +1,175 @@
 #include "planner/plan.h"
 
-#include <algorithm>
-#include <functional>
-#include <map>
 #include <numeric>
+#include <optional>
 #include <utility>
 
-#include <llvm/Support/MathExtras.h>
-
-#include "core/error.h"
+#include "core/dtype.h"
 #include "core/tensor.h"
+#include "core/value.h"
+#include "planner/arena.h"
 
 namespace taper {
 namespace {
 
 using Place = Buffer::Place;
 
-// Hands out ranges of the arena, lowest first.
-class ArenaLayout {
+class PlanAssembler {
  public:
-  std::int64_t size() const { return size_; }
+  PlanAssembler(Extraction& source, Plan& plan)
+      : steps_(source.trace.steps), sizes_(source.sizes), plan_(plan), buffer_of_(steps_.size()) {}
 
-  std::int64_t allocate(std::int64_t bytes) {
-    const auto fits = [&](const auto& gap) {
-      return gap.second - gap.first >= padded(bytes) || gap.second == size_;
-    };
-    std::int64_t begin = size_;
-    if (const auto gap = std::ranges::find_if(gaps_, fits); gap != gaps_.end()) {
-      begin = gap->first;
-      if (begin + padded(bytes) < gap->second) {
-        gaps_[begin + padded(bytes)] = gap->second;
+  void add(const Product& product) {
+    Plan::Product& added =
+        plan_.products.emplace_back(Plan::Product{product.slot, product.kind, product.items});
+    if (product.kind == Value::Kind::Tensor) {
+      const View& view = product.view;
+      added.buffer = buffer_of(view.step, /*is_returned=*/true);
+      added.dtype = view.dtype;
+      added.is_number = product.is_number;
+      added.offset = sizes_.ref(view.offset);
+      for (const Size dim : llvm::concat<const Size>(view.sizes, view.strides)) {
+        added.dims.push_back(sizes_.ref(dim));
       }
-      gaps_.erase(gap);
     }
-    if (bytes > (std::int64_t{1} << 62) - begin) {
-      fail(ErrorKind::Resource, "out of memory: cannot allocate {} bytes", bytes);
-    }
-    size_ = std::max(size_, begin + padded(bytes));
-    return begin;
   }
 
-  void release(std::int64_t begin, std::int64_t bytes) {
-    std::int64_t end = begin + padded(bytes);
-    if (const auto after = gaps_.find(end); after != gaps_.end()) {
-      end = after->second;
-      gaps_.erase(after);
+  void add(const Launch& launch) {
+    Plan::Launch& added = plan_.launches.emplace_back(Plan::Launch{launch.code});
+    for (const Address& address : launch.addresses) {
+      added.addresses.push_back(
+          {buffer_of(address.step, /*is_returned=*/false), sizes_.ref(address.bytes)});
     }
-    const auto next = gaps_.lower_bound(begin);
-    const bool joins_previous = next != gaps_.begin() && std::prev(next)->second == begin;
-    gaps_[joins_previous ? std::prev(next)->first : begin] = end;
+    for (const Size parameter : launch.parameters) {
+      added.parameters.push_back(sizes_.ref(parameter));
+    }
+  }
+
+  void lay_out_arena(Device device) {
+    ArenaLayout arena;
+    std::vector<std::optional<ArenaLayout::Block>> blocks(plan_.buffers.size());
+    std::vector<std::size_t> uses_left(plan_.buffers.size());
+    const auto is_in = [&](std::uint32_t buffer, Place place) {
+      return plan_.buffers[buffer].place == place && plan_.buffers[buffer].device == device;
+    };
+    for (const Plan::Launch& launch : plan_.launches) {
+      for (const auto [buffer, bytes] : launch.addresses) {
+        if (uses_left[buffer]++ == 0 && is_in(buffer, Place::Number)) {
+          blocks[buffer] = arena.allocate(bytes_[buffer]);
+        }
+      }
+    }
+    for (const Plan::Launch& launch : plan_.launches) {
+      for (const auto [buffer, bytes] : launch.addresses) {
+        if (is_in(buffer, Place::Arena) && !blocks[buffer]) {
+          blocks[buffer] = arena.allocate(bytes_[buffer]);
+        }
+      }
+      for (const auto [buffer, bytes] : launch.addresses) {
+        if (is_in(buffer, Place::Arena) && --uses_left[buffer] == 0) {
+          arena.release(*blocks[buffer]);
+        }
+      }
+    }
+
+    const std::vector<SizeRef> offsets = arena.finish(sizes_);
+    for (auto&& [buffer, block] : llvm::zip(plan_.buffers, blocks)) {
+      buffer.offset = block ? offsets[*block] : buffer.offset;
+    }
+    plan_.arena_bytes.at(static_cast<std::size_t>(device)) = offsets.back();
   }
 
  private:
-  // Whole cache lines, so that vectors are aligned.
-  static std::int64_t padded(std::int64_t bytes) {
-    return static_cast<std::int64_t>(llvm::alignTo(std::max<std::int64_t>(bytes, 1), 64));
+  std::uint32_t buffer_of(StepId id, bool is_returned) {
+    if (!buffer_of_[id]) {
+      const Step& step = steps_[id];
+      buffer_of_[id] = static_cast<std::uint32_t>(plan_.buffers.size());
+      plan_.buffers.push_back(buffer_for(step, is_returned));
+      plan_.buffers.back().bytes =
+          sizes_.ref(bytes_.emplace_back(step.layout.numel() * element_size(step.layout.dtype)));
+    }
+    return *buffer_of_[id];
   }
 
-  std::map<std::int64_t, std::int64_t> gaps_;  // From begin to end.
-  std::int64_t size_ = 0;
+  Buffer buffer_for(const Step& step, bool is_returned) {
+    const DType dtype = step.layout.dtype;
+    if (step.kind == StepKind::Input) {
+      return {.place = step.slot == no_slot ? Place::Constant : Place::Argument,
+              .dtype = dtype,
+              .slot = step.slot,
+              .constant = step.value};
+    }
+    if (step.kind != StepKind::Number) {
+      return {.place = is_returned ? Place::Result : Place::Arena,
+              .dtype = dtype,
+              .device = step.device};
+    }
+    if (step.slot != no_slot) {
+      return {Place::Number, dtype, step.slot};
+    }
+    if (step.size) {
+      return {Place::Size, dtype, no_slot, sizes_.ref(*step.size)};
+    }
+    store_element(dtype, reinterpret_cast<std::byte*>(&plan_.literals.emplace_back()), step.value);
+    return {Place::Literal, dtype, no_slot, static_cast<SizeRef>(plan_.literals.size() - 1)};
+  }
+
+  const std::vector<Step>& steps_;
+  SizeProgramBuilder& sizes_;
+  Plan& plan_;
+  std::vector<std::optional<std::uint32_t>> buffer_of_;  // By step.
+  std::vector<Size> bytes_;                              // By buffer.
 };
 
-Buffer buffer_for(const Step& step, bool is_returned, Plan& plan) {
-  const DType dtype = step.layout.dtype;
-  const std::int64_t bytes = step.layout.numel() * element_size(dtype);
-  if (step.kind == StepKind::Input) {
-    return {step.slot == no_slot ? Place::Constant : Place::Argument,
-            dtype,
-            step.slot,
-            0,
-            bytes,
-            step.value};
-  }
-  if (step.kind != StepKind::Number) {
-    return {is_returned ? Place::Result : Place::Arena, dtype, no_slot, 0, bytes, {}, step.device};
-  }
-  if (step.slot != no_slot) {
-    return {Place::Number, dtype, step.slot, 0, bytes};
-  }
-  store_element(dtype, reinterpret_cast<std::byte*>(&plan.literals.emplace_back()), step.value);
-  return {Place::Literal, dtype, no_slot, std::ssize(plan.literals) - 1, bytes};
-}
-
-void lay_out_arena(Plan& plan) {
-  std::vector<std::size_t> uses_left(plan.buffers.size());
-  for (const Launch& launch : plan.launches) {
-    for (const Address& address : launch.addresses) {
-      ++uses_left[address.buffer];
-    }
-  }
-
-  ArenaLayout on_cpu;
-  ArenaLayout on_gpu;
-  const auto arena_of = [&](const Buffer& buffer) -> ArenaLayout& {
-    return buffer.device == Device::CPU ? on_cpu : on_gpu;
-  };
-  for (Buffer& buffer : plan.buffers) {
-    if (buffer.place == Place::Number) {
-      buffer.offset = arena_of(buffer).allocate(buffer.bytes);
-    }
-  }
-
-  std::vector<bool> is_placed(plan.buffers.size());
-  for (const Launch& launch : plan.launches) {
-    for (const Address& address : launch.addresses) {
-      Buffer& buffer = plan.buffers[address.buffer];
-      if (buffer.place == Place::Arena && !is_placed[address.buffer]) {
-        buffer.offset = arena_of(buffer).allocate(buffer.bytes);
-        is_placed[address.buffer] = true;
-      }
-    }
-    for (const Address& address : launch.addresses) {
-      const Buffer& buffer = plan.buffers[address.buffer];
-      if (buffer.place == Place::Arena && --uses_left[address.buffer] == 0) {
-        arena_of(buffer).release(buffer.offset, buffer.bytes);
-      }
-    }
-  }
-  plan.arena_bytes = on_cpu.size();
-  plan.gpu_arena_bytes = on_gpu.size();
+template <typename Items>
+std::size_t bytes_of_items(const Items& items) {
+  return items.size() * sizeof(items[0]);
 }
 
 }  // namespace
 
-Address address_of(const View& view) {
-  const std::int64_t size = element_size(view.dtype);
-  return {view.step, view.offset * size, view.shift, size};
-}
-
 std::size_t Plan::footprint() const {
-  constexpr std::size_t launcher_bytes = 512;
-  std::size_t bytes = sizeof(Plan) + (host.instructions.size() * sizeof(HostProgram::Instruction)) +
-                      (host.constants.size() * sizeof(host.constants[0])) +
-                      (buffers.size() * sizeof(Buffer)) + (products.size() * sizeof(Product));
+  constexpr std::size_t code_bytes = 384;
+  std::size_t bytes = sizeof(Plan) + bytes_of_items(host.instructions) +
+                      bytes_of_items(host.constants) + bytes_of_items(sizes.dims) +
+                      bytes_of_items(sizes.table) + bytes_of_items(sizes.instructions) +
+                      (2 * bytes_of_items(sizes.guards)) + bytes_of_items(buffers) +
+                      bytes_of_items(products);
   for (const Launch& launch : launches) {
-    bytes += launcher_bytes + (launch.addresses.size() * sizeof(Address));
+    bytes += code_bytes + bytes_of_items(launch.addresses) + bytes_of_items(launch.parameters);
   }
   for (const Buffer& buffer : buffers) {
     // A weight is the graph's, but a constant that planning computed is the plan's alone.
     const bool is_owned = buffer.place == Place::Constant &&
                           ValueAccess::use_count(buffer.constant) == 1 &&
                           tensor_of(buffer.constant).storage.use_count() == 1;
-    bytes += is_owned ? buffer.bytes : 0;
+    bytes += is_owned ? sizes.table[buffer.bytes] : 0;
   }
   return bytes;
 }
 
 std::size_t Plan::held_bytes() const {
   return std::transform_reduce(launches.begin(), launches.end(), std::size_t{0}, std::plus(),
-                               std::mem_fn(&Launch::held_bytes));
+                               [](const Launch& launch) { return launch.code->held_bytes(); });
 }
 
-Plan assign_memory(Trace trace, std::vector<Launch> launches) {
-  Plan plan{.host = std::move(trace.host),
-            .seeds = std::move(trace.seeds),
-            .launches = std::move(launches),
-            .products = std::move(trace.products)};
+Plan assemble_plan(Extraction source, llvm::ArrayRef<Launch> launches) {
+  Plan plan{.host = std::move(source.host),
+            .seeds = std::move(source.seeds),
+            .outputs = std::move(source.outputs)};
+  source.sizes.add_guards(*source.trace.algebra);
 
-  constexpr std::uint32_t unassigned = ~0U;
-  std::vector<std::uint32_t> buffer_of(trace.steps.size(), unassigned);
-  const auto renumber = [&](std::uint32_t& step, bool is_returned) {
-    if (buffer_of[step] == unassigned) {
-      buffer_of[step] = static_cast<std::uint32_t>(plan.buffers.size());
-      plan.buffers.push_back(buffer_for(trace.steps[step], is_returned, plan));
-    }
-    step = buffer_of[step];
-  };
-
-  for (Product& product : plan.products) {
-    if (product.kind == Value::Kind::Tensor) {
-      renumber(product.view.step, /*is_returned=*/true);
-    }
+  // Products go first, so that the results are among the first buffers.
+  PlanAssembler assembler(source, plan);
+  for (const Product& product : source.trace.products) {
+    assembler.add(product);
   }
-  for (Launch& launch : plan.launches) {
-    for (Address& address : launch.addresses) {
-      renumber(address.buffer, /*is_returned=*/false);
-    }
+  for (const Launch& launch : launches) {
+    assembler.add(launch);
   }
-  lay_out_arena(plan);
+  assembler.lay_out_arena(Device::CPU);
+  assembler.lay_out_arena(Device::CUDA);
+  plan.sizes = std::move(source.sizes).finish();
   return plan;
 }
 

@@ -1,13 +1,14 @@
-// Turns traces into plans, handing each launch to the backend of its device.
+// Turns specialised graphs into plans, handing each launch to the backend of its device.
 #pragma once
 
 #include <functional>
 #include <optional>
 
-#include "backends/cpu/compiler.h"
-#include "backends/cuda/compiler.h"
-#include "backends/library/library.h"
-#include "planner/fusion.h"
+#include "backends/compile_gate.h"
+#include "backends/cpu/machine.h"
+#include "backends/cuda/machine.h"
+#include "backends/reference/reference.h"
+#include "planner/constant_folding.h"
 #include "planner/plan.h"
 #include "planner/profiler.h"
 #include "taper/options.h"
@@ -17,31 +18,33 @@ namespace taper {
 /// Safe to use from many threads.
 class Planner {
  public:
-  /// If set, sees each trace that is fused, with its kernels.
+  /// If set, sees each trace before it is rewritten for its devices.
+  std::function<void(const Trace&)> trace_observer;
+  /// If set, sees each trace that has been fused, with its kernels.
   std::function<void(const Trace&, llvm::ArrayRef<Group>)> observer;
   /// If set, times the launches of the plans that are made from then on.
   std::optional<Profiler> profiler;
 
   explicit Planner(const Options& options);
 
-  Plan plan(Trace trace);
+  Plan plan(const ir::Graph& graph, const Assumptions& assumptions, const Signature& signature);
 
-  cpu::Compiler& compiler() { return compiler_; }
-  std::uint64_t compile_count() const { return gate_.count(); }
+  /// Rewrites the trace to suit its devices, and groups it into kernels. It compiles nothing.
+  std::vector<Group> fuse_for_devices(Trace& trace) const;
+
+  cpu::Compiler& compiler() { return cpu_.compiler(); }
+  const CompileGate& gate() const { return gate_; }
 
  private:
-  std::vector<Launch> fused_launches(Trace& trace);
-  std::vector<Launch> reference_launches(const Trace& trace);
-  Launch step_launch(const Trace& trace, StepId id);
-  Launch library_launch(const Trace& trace, StepId id);
-  PreparedCall prepare_call(const Step& call, llvm::ArrayRef<Layout> results, Holdings& holdings);
+  std::vector<Launch> launches_for(Trace& trace, llvm::ArrayRef<Group> groups);
+  std::vector<Value> compute_now(Trace trace);
 
-  Backend backend_;
-  int threads_;
   CompileGate gate_;
-  cpu::Compiler compiler_;
-  cuda::Compiler gpu_compiler_{gate_};
-  PackedWeights packed_weights_;
+  cpu::Machine cpu_;
+  cuda::Machine gpu_;
+  ReferenceMachine reference_{cpu_};
+  Machines machines_;
+  FoldedConstants folded_;
 };
 
 }  // namespace taper

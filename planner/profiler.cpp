@@ -10,7 +10,8 @@
 namespace taper {
 namespace {
 
-double bytes_in(const Layout& layout) {
+double bytes_in(const SizedLayout& sized) {
+  const Layout layout = sized.example();
   const Span span = span_of(layout);
   return static_cast<double>(std::min(layout.numel(), span.end - span.begin) *
                              element_size(layout.dtype));
@@ -80,38 +81,59 @@ std::string source_lines(const Trace& trace, llvm::ArrayRef<StepId> steps) {
                        : fmt::format("{}:{}-{}", source->name(), first, last);
 }
 
-Launcher Profiler::timed(Launcher launcher, const Trace& trace, const kernel::Kernel& kernel) {
-  return timed(std::move(launcher), {source_lines(trace, kernel.steps), summary_of(trace, kernel)},
-               traffic_of(trace, kernel), trace.steps[kernel.steps.back()].device);
-}
+class Profiler::TimedCode : public Code {
+ public:
+  TimedCode(std::shared_ptr<const Code> code, std::mutex& mutex, Totals& totals, double bytes,
+            Device device)
+      : code_(std::move(code)), mutex_(mutex), totals_(totals), bytes_(bytes), device_(device) {}
 
-Launcher Profiler::timed(Launcher launcher, const Trace& trace, StepId step) {
-  const Step& own = trace.steps[step];
-  const Layout& result = own.kind == StepKind::Call && step + 1 < trace.steps.size()
-                             ? trace.steps[step + 1].layout
-                             : own.layout;
-  double bytes = own.is_write() ? 0 : bytes_in(result);
-  for (const View& operand : own.operands) {
-    bytes += bytes_in(operand);
-  }
-  const std::string summary = fmt::format("{} {}", format_shape(result.sizes), name_of(own));
-  return timed(std::move(launcher), {source_lines(trace, step), summary}, bytes, own.device);
-}
-
-Launcher Profiler::timed(Launcher launcher, Label label, double bytes, Device device) {
-  const std::scoped_lock lock(mutex_);
-  return [this, bytes, device, &totals = totals_[std::move(label)],
-          launcher = std::move(launcher)](std::byte* const* addresses) {
+  void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
     const auto start = std::chrono::steady_clock::now();
-    launcher(addresses);
-    if (device == Device::CUDA) {
+    code_->run(addresses, parameters);
+    if (device_ == Device::CUDA) {
       cuda::synchronize();
     }
     const auto time = std::chrono::steady_clock::now() - start;
+    const std::scoped_lock lock(mutex_);
+    totals_ = {totals_.time + time, totals_.launches + 1, totals_.bytes + bytes_};
+  }
 
-    const std::scoped_lock updating(mutex_);
-    totals = {totals.time + time, totals.launches + 1, totals.bytes + bytes};
-  };
+ private:
+  std::shared_ptr<const Code> code_;
+  std::mutex& mutex_;
+  Totals& totals_;
+  double bytes_;
+  Device device_;
+};
+
+std::shared_ptr<const Code> Profiler::timed(const Trace& trace, const Launch& launch) {
+  llvm::SmallVector<StepId> steps;
+  std::vector<std::string> summaries;
+  double bytes = 0;
+  if (launch.step) {
+    const Step& own = trace.steps[steps.emplace_back(*launch.step)];
+    const SizedLayout& result =
+        own.kind == StepKind::Call ? trace.steps[*launch.step + 1].layout : own.layout;
+    bytes = own.is_write() ? 0 : bytes_in(result);
+    for (const View& operand : own.operands) {
+      bytes += bytes_in(operand);
+    }
+    summaries.push_back(fmt::format("{} {}", format_shape(result.sizes), name_of(own)));
+  }
+  if (launch.kernel != nullptr) {
+    llvm::append_range(steps, launch.kernel->steps);
+    summaries.push_back(summary_of(trace, *launch.kernel));
+    bytes += traffic_of(trace, *launch.kernel);
+  }
+  if (steps.empty()) {
+    return launch.code;
+  }
+
+  const std::scoped_lock lock(mutex_);
+  Totals& totals =
+      totals_[{source_lines(trace, steps), fmt::to_string(fmt::join(summaries, ", then "))}];
+  return std::make_shared<TimedCode>(launch.code, mutex_, totals, bytes,
+                                     trace.steps[steps.back()].device);
 }
 
 void Profiler::reset() {

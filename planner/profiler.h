@@ -8,17 +8,15 @@
 #include <string>
 
 #include "backends/kernel/kernel.h"
-#include "backends/launcher.h"
+#include "backends/launch.h"
 
 namespace taper {
 
-/// Safe to use from many threads. It must outlive the launchers that it wraps.
+/// Safe to use from many threads.
 class Profiler {
  public:
-  Launcher timed(Launcher launcher, const Trace& trace, const kernel::Kernel& kernel);
-
-  /// For a library call, or a step of the reference backend.
-  Launcher timed(Launcher launcher, const Trace& trace, StepId step);
+  /// The launch with code that times it. The profiler must outlive that.
+  std::shared_ptr<const Code> timed(const Trace& trace, const Launch& launch);
 
   /// Forgets the times so far, such as those of a first call with cold caches.
   void reset();
@@ -35,7 +33,7 @@ class Profiler {
   /// Its source lines, and what it does.
   using Label = std::pair<std::string, std::string>;
 
-  Launcher timed(Launcher launcher, Label label, double bytes, Device device);
+  class TimedCode;
 
   mutable std::mutex mutex_;
   std::map<Label, Totals> totals_;

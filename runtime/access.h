@@ -16,7 +16,7 @@
 
 namespace taper {
 
-class Model;
+struct ModuleContents;
 class Planner;
 
 /// The source of an archive has no text, and its name is the file's path.
@@ -28,10 +28,11 @@ struct RuntimeAccess {
   static std::shared_ptr<const Environment> environment(const Library& library);
 
   /// As `Library::compile`, for a source that has a name. An archive is read from `bytes`, if
-  /// given.
+  /// given. `configure` sets up the passes, for loading and for calls.
   static Module module(const Library& library, const std::shared_ptr<const Source>& source,
                        SourceFormat format, const Options& options = {},
-                       std::optional<std::span<const std::byte>> bytes = std::nullopt);
+                       std::optional<std::span<const std::byte>> bytes = std::nullopt,
+                       llvm::function_ref<void(passes::Options&)> configure = {});
 
   /// The library's environment, with what the module's own decorators register.
   static const Environment& environment(const Module& module);
@@ -40,20 +41,24 @@ struct RuntimeAccess {
   static const ir::Function& definition(const Module& module,
                                         std::optional<std::string_view> name = std::nullopt);
 
-  /// As `Module::function`, for one of the module's definitions and with these pass options.
-  static Function compile(const Module& module, const ir::Function& definition,
-                          const passes::Options& options);
+  /// What that function takes before its arguments, or null.
+  static const Value* state_for(const Module& module, const ir::Function& definition);
 
-  /// Compiles and runs an expression of the given type, in the scope of the module.
-  static Value evaluate(const Module& module, const std::shared_ptr<const Source>& expression,
-                        const ir::Type& type, const CallOptions& options = {});
+  /// As `Module::function`, for any function in the module's environment.
+  static Function compile(const Module& module, const ir::Function& definition);
+
+  /// Compiles an expression of the given type, in the scope of the module and of the sizes. The
+  /// result runs it, for a value of each size.
+  using Expression = std::function<Value(llvm::ArrayRef<std::int64_t>, const CallOptions&)>;
+  static Expression expression(const Module& module, const std::shared_ptr<const Source>& text,
+                               const ir::Type& type, llvm::ArrayRef<SizeRange> sizes = {});
 
   /// Where the operator's decomposition comes from: `file:line`, or a phrase such as `the in-place
   /// form of aten::add.Tensor`. Empty if it has none.
   static std::string provenance(const Module& module, const Operator& op);
 
-  /// Null unless the module came from an archive.
-  static Model* model(const Module& module);
+  static const ModuleContents& contents(const Module& module);
+  static const passes::Options& pass_options(const Module& module);
 
   static Planner& planner(const Module& module);
 

@@ -16,7 +16,7 @@
 namespace taper {
 
 struct Executor::State {
-  State(const Environment& environment, const Options& options) : shared(environment, options) {
+  State(const passes::Options& passes, const Options& options) : shared(passes, options) {
     std::random_device entropy;
     next_seed = std::uint64_t{entropy()} << 32 | entropy();
   }
@@ -30,8 +30,8 @@ struct Executor::State {
   std::list<Interpreter> idle;
 };
 
-Executor::Executor(const Environment& environment, const Options& options)
-    : state_(std::make_unique<State>(environment, options)) {}
+Executor::Executor(const passes::Options& passes, const Options& options)
+    : state_(std::make_unique<State>(passes, options)) {}
 
 Executor::~Executor() = default;
 
@@ -40,8 +40,19 @@ Planner& Executor::planner() {
 }
 
 Module::Stats Executor::stats() const {
-  const SharedState& shared = state_->shared;
-  return {shared.planner.compile_count(), shared.plans.made_count(), shared.plans.eviction_count()};
+  const CompileGate& gate = state_->shared.planner.gate();
+  Module::Stats stats{
+      .compiles = gate.count(), .compile_time = gate.time(), .code_bytes = gate.bytes()};
+  state_->shared.plans.add_stats(stats);
+  return stats;
+}
+
+const passes::Options& Executor::passes() const {
+  return state_->shared.passes;
+}
+
+std::vector<std::int64_t> Executor::thresholds() const {
+  return state_->shared.plans.thresholds();
 }
 
 const Program& Executor::load(std::unique_ptr<ir::Graph> graph) {

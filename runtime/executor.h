@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "builtins/environment.h"
+#include "passes/pipeline.h"
 #include "runtime/call_mode.h"
 #include "taper/module.h"
 
@@ -12,10 +13,10 @@ namespace taper {
 class Planner;
 struct Program;
 
-/// Safe to use from many threads. The environment must outlive it.
+/// Safe to use from many threads. The passes' environment must outlive it.
 class Executor {
  public:
-  Executor(const Environment& environment, const Options& options);
+  Executor(const passes::Options& passes, const Options& options);
   ~Executor();
 
   /// Readies the graph to run as it stands: each fusion group is planned as one, and each tensor
@@ -29,6 +30,9 @@ class Executor {
   Module::Stats stats() const;
 
   Planner& planner();
+  const passes::Options& passes() const;
+  /// As `PlanCache::thresholds`.
+  std::vector<std::int64_t> thresholds() const;
 
  private:
   struct State;

@@ -15,8 +15,8 @@
 #include "decompositions/extension_table.h"
 #include "decompositions/user_script.h"
 #include "runtime/access.h"
+#include "runtime/contents.h"
 #include "runtime/executor.h"
-#include "runtime/model.h"
 
 namespace taper {
 
@@ -45,21 +45,15 @@ struct Library::Impl {
 };
 
 struct Module::Impl {
-  Impl(std::shared_ptr<Scope> own_scope, const std::shared_ptr<const Source>& text,
-       const Options& options)
-      : scope(std::move(own_scope)),
-        source(text),
-        optimizes(options.optimize),
-        executor(scope->environment(), options) {}
+  Impl(std::shared_ptr<Scope> own_scope, const passes::Options& passes, const Options& options)
+      : scope(std::move(own_scope)), optimizes(options.optimize), executor(passes, options) {}
 
   std::shared_ptr<Scope> scope;
-  std::shared_ptr<const Source> source;
-  /// For IR or an archive, an empty script gives expressions their names.
+  /// It gives expressions their names. It is empty unless the module came from Python source.
   std::optional<UserScript> script;
-  /// The functions that came as graphs, the entry first.
-  std::vector<std::unique_ptr<ir::Function>> graphs;
-  std::optional<Model> model;
-
+  /// For the calls that take the state.
+  Turns turns;
+  ModuleContents contents;
   bool optimizes;
   Executor executor;
 
@@ -73,8 +67,8 @@ struct Module::Impl {
 struct Function::Impl {
   Impl(Module owner, const ir::Function& definition, const Program& own_program)
       : module(std::move(owner)), signature(definition.signature()), program(own_program) {
-    if (Model* model = RuntimeAccess::model(module)) {
-      state = model->state_for(definition);
+    state = RuntimeAccess::state_for(module, definition);
+    if (Model* model = RuntimeAccess::impl(module)->contents.attributes.get()) {
       is_stale = &model->staleness_of(definition);
     }
   }

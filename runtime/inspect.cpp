@@ -9,7 +9,6 @@
 #include "backends/cuda/emit.h"
 #include "backends/kernel/print.h"
 #include "planner/planner.h"
-#include "planner/split_reductions.h"
 #include "runtime/executor.h"
 
 namespace taper {
@@ -21,13 +20,11 @@ class KernelListing {
   KernelListing(KernelFormat format, cpu::Compiler& compiler)
       : format_(format), compiler_(compiler) {}
 
-  // The trace of a single thread has no split reductions yet, so the GPU's can be made from it.
-  void add_on_gpu(Trace trace) {
+  void add_on_gpu(Trace trace, const Planner& planner) {
     for (Step& step : trace.steps) {
       step.device = step.kind == StepKind::Number ? Device::CPU : Device::CUDA;
     }
-    split_reductions(trace, 1);
-    add(trace, fuse(trace, 1));
+    add(trace, planner.fuse_for_devices(trace));
   }
 
   void add(const Trace& trace, llvm::ArrayRef<Group> groups) {
@@ -91,9 +88,13 @@ class KernelListing {
     if (format_ == KernelFormat::Kernel) {
       text_ += kernel::print(kernel, trace) + '\n';
     } else if (format_ == KernelFormat::CUDA) {
-      text_ += cuda::emit(kernel, trace, 1, fmt::format("kernel{}", kernel_count_)).text + '\n';
+      text_ += cuda::emit(cuda::with_fixed_sizes(kernel), trace, 1,
+                          fmt::format("kernel{}", kernel_count_))
+                   .text +
+               '\n';
     } else {
       machine_kernels_.push_back(kernel);
+      algebras_.push_back(trace.algebra);
     }
   }
 
@@ -146,6 +147,7 @@ class KernelListing {
   std::string text_;
   std::string edges_;  // Apart, since an edge inside a cluster would pull both ends into it.
   std::vector<kernel::Kernel> machine_kernels_;  // They make one module, after all the headings.
+  std::vector<std::shared_ptr<SizeAlgebra>> algebras_;  // Of their sizes.
   int kernel_count_ = 0;
   int node_count_ = 0;
   llvm::DenseMap<StepId, int> last_node_of_;  // For each step whose memory a group has written.
@@ -153,16 +155,24 @@ class KernelListing {
 
 }  // namespace
 
-std::string describe_kernels(std::unique_ptr<ir::Graph> graph, llvm::ArrayRef<Value> arguments,
-                             const Environment& environment, KernelFormat format) {
-  const bool is_for_gpu = format == KernelFormat::CUDA;
-  Executor executor(environment,
-                    {.threads = is_for_gpu ? 1 : 0, .print = [](std::string_view /*line*/) {}});
-  KernelListing listing(format, executor.planner().compiler());
-  executor.planner().observer = [&](const Trace& trace, llvm::ArrayRef<Group> groups) {
-    is_for_gpu ? listing.add_on_gpu(trace) : listing.add(trace, groups);
-  };
-  executor.run(executor.load(std::move(graph)), arguments, {});
+std::string describe_kernels(std::unique_ptr<ir::Graph> graph, llvm::ArrayRef<Value> earlier,
+                             llvm::ArrayRef<Value> arguments, const passes::Options& passes,
+                             KernelFormat format) {
+  Executor executor(passes, {.print = [](std::string_view /*line*/) {}});
+  const Program& program = executor.load(std::move(graph));
+  if (!earlier.empty()) {
+    executor.run(program, earlier, {});
+  }
+  Planner& planner = executor.planner();
+  KernelListing listing(format, planner.compiler());
+  if (format == KernelFormat::CUDA) {
+    planner.trace_observer = [&](const Trace& trace) { listing.add_on_gpu(trace, planner); };
+  } else {
+    planner.observer = [&](const Trace& trace, llvm::ArrayRef<Group> groups) {
+      listing.add(trace, groups);
+    };
+  }
+  executor.run(program, arguments, {});
   return std::move(listing).finish();
 }
 

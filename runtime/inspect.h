@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "builtins/environment.h"
+#include "passes/pipeline.h"
 
 namespace taper {
 
@@ -17,7 +17,9 @@ enum class KernelFormat {
 };
 
 /// Runs the graph on the arguments, since data may decide which plans it needs, and prints them.
-std::string describe_kernels(std::unique_ptr<ir::Graph> graph, llvm::ArrayRef<Value> arguments,
-                             const Environment& environment, KernelFormat format);
+/// A call on `earlier` ones comes first, if there are any, and the sizes that differ then vary.
+std::string describe_kernels(std::unique_ptr<ir::Graph> graph, llvm::ArrayRef<Value> earlier,
+                             llvm::ArrayRef<Value> arguments, const passes::Options& passes,
+                             KernelFormat format);
 
 }  // namespace taper

@@ -6,6 +6,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "builtins/effects.h"
 #include "core/container.h"
 #include "core/error.h"
 #include "core/exceptions.h"
@@ -53,17 +54,44 @@ void release_registers(Value* registers, llvm::ArrayRef<Register> dead) {
 bool only_reports(const ir::Node& node) {
   return host_operator_of(node).kind == HostKind::Effect && node.outputs().empty() &&
          llvm::none_of(node.schema->parameters, std::mem_fn(&ir::Parameter::is_written)) &&
-         node.name() != "aten::manual_seed" && node.name() != "aten::_assert";
+         !has_trait(node, Trait::ChangesTheCall);
+}
+
+bool needs_data(const ir::Node& node) {
+  const HostKind kind = host_operator_of(node).kind;
+  const auto has_tensors = [](const ir::Value* input) { return holds_tensors(input->type); };
+  return (kind == HostKind::Reads || kind == HostKind::Effect) && !only_reports(node) &&
+         llvm::any_of(node.inputs(), has_tensors);
+}
+
+// The matrices and kernels among the constants that make up the value.
+void add_weights(const ir::Value* value, std::vector<const TensorImpl*>& weights) {
+  const auto add = [&](const Value& item) {
+    if (item.kind() == Value::Kind::Tensor && tensor_of(item).rank() > 1) {
+      weights.push_back(&tensor_of(item));
+    }
+  };
+  if (const Value* constant = ir::constant_of(value)) {
+    llvm::for_each(is_sequence(*constant) ? llvm::ArrayRef(items_of(*constant)) : *constant, add);
+  } else if (value->node() != nullptr && value->node()->kind == ir::NodeKind::ListConstruct) {
+    for (const ir::Value* item : value->node()->inputs()) {
+      if (const Value* known = ir::constant_of(item)) {
+        add(*known);
+      }
+    }
+  }
 }
 
 }  // namespace
 
-SharedState::SharedState(const Environment& environment, const Options& options)
-    : environment(environment),
+SharedState::SharedState(passes::Options pass_options, const Options& options)
+    : passes(std::move(pass_options)),
+      environment(passes.environment),
       print(sink_or(options.print, stdout, "")),
       warn(sink_or(options.warn, stderr, "warning: ")),
       planner(options),
-      plans(environment, planner) {}
+      plans(passes, planner, options),
+      memory(static_cast<std::int64_t>(std::min<std::size_t>(options.max_idle_bytes, INT64_MAX))) {}
 
 const Program& SharedState::program_for(const ir::Function& function, bool is_fused) {
   const std::pair key(&function, is_fused);
@@ -85,7 +113,7 @@ void Interpreter::begin_call(CallMode mode) {
   mode_ = mode;
   console_.wants_gradients = false;
   budget_ = Budget::current();
-  is_watched_ = budget_ != nullptr || mode == CallMode::Rehearsal;
+  is_watched_ = budget_ != nullptr || mode != CallMode::Real;
 }
 
 // Once the host has a cycle, it could be reading it while another thread tried to free it.
@@ -135,6 +163,9 @@ Value Interpreter::run(const Program& program, llvm::ArrayRef<Value> arguments) 
 }
 
 void Interpreter::run_host(const Site& site, Value* registers) {
+  if (mode_ == CallMode::DryRehearsal && needs_data(*site.node)) [[unlikely]] {
+    throw NeedsData{};
+  }
   try {
     if (!is_watched_ || admits(site, registers)) [[likely]] {
       site.host({registers, site.arguments, site.results, site.node, &console_});
@@ -242,6 +273,8 @@ std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers) {
 // Returns how many sites it ran.
 std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   const auto release_arguments = llvm::make_scope_exit([&] { signature_.clear(); });
+  signature_.constants = constants_;
+  signature_.form.push_back(reinterpret_cast<std::intptr_t>(&region));
   for (const Register input : region.inputs) {
     signature_.add(registers[input]);
   }
@@ -251,11 +284,12 @@ std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   }
 
   std::shared_ptr<const RegionPlan>& found = last_plans_[&region];
-  if (!found || mode_ == CallMode::Rehearsal || !serves(*found, signature_)) {
-    found = shared_.plans.find(region, signature_, mode_);
+  if (!found || mode_ != CallMode::Real || found->stops_at_error ||
+      found->form != signature_.form || !runner_.bind(found->plan, signature_)) {
+    found = shared_.plans.find(region, signature_, runner_, mode_);
   }
-  runner_.run(found->plan, signature_.slots.data());
-  for (const auto& [target, slot] : found->outputs) {
+  runner_.run(found->plan, signature_.slots.data(), mode_ != CallMode::DryRehearsal);
+  for (const auto [target, slot] : llvm::zip(found->outputs, found->plan.outputs)) {
     registers[target] = signature_.slots[slot];
   }
   return found->node_count;
@@ -269,6 +303,13 @@ void Interpreter::step_into(const Site& site, Value* registers) {
   llvm::SmallVector<Value, 6> arguments;
   for (const Register argument : site.arguments) {
     arguments.push_back(registers[argument]);
+  }
+
+  // A plan packs a weight once, if it knows it for one.
+  const auto forget_weights =
+      llvm::make_scope_exit([&, count = constants_.size()] { constants_.resize(count); });
+  for (const ir::Value* input : is_operator ? node.inputs() : std::nullopt) {
+    add_weights(input, constants_);
   }
 
   Value result;

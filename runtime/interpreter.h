@@ -6,8 +6,8 @@
 
 #include "core/budget.h"
 #include "core/cycle_collector.h"
+#include "planner/plan_runner.h"
 #include "runtime/plan_cache.h"
-#include "runtime/plan_runner.h"
 #include "runtime/program.h"
 
 namespace taper {
@@ -15,8 +15,9 @@ namespace taper {
 /// What the interpreters of one module share. Safe to use from many threads.
 class SharedState {
  public:
-  SharedState(const Environment& environment, const Options& options);
+  SharedState(passes::Options pass_options, const Options& options);
 
+  const passes::Options passes;
   const Environment& environment;
   const std::function<void(std::string_view)> print;
   const std::function<void(std::string_view)> warn;
@@ -62,6 +63,8 @@ class Interpreter {
   PlanRunner runner_;
   Console console_;
   Signature signature_;
+  // The weights that the operators being stepped into were given.
+  std::vector<const TensorImpl*> constants_;
   CycleCollector cycles_;
   std::map<const Program*, std::vector<std::vector<Value>>> idle_frames_;
   // Tried before the cache is, which takes a lock.

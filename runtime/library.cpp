@@ -12,28 +12,6 @@
 #include "runtime/handles.h"
 
 namespace taper {
-namespace {
-
-void adapt_parsed_graphs(llvm::ArrayRef<std::unique_ptr<ir::Function>> functions,
-                         const Environment& environment) {
-  bool has_primitives = false;
-  for (passes::Relocation relocation; const auto& function : functions) {
-    auto& graph = const_cast<ir::Graph&>(function->graph());  // No one has seen it yet.
-    ir::walk(graph.body(), [&](const ir::Node& node) {
-      has_primitives |= node.name() == "prims::view" || node.name() == "prims::reduce";
-    });
-    if (environment.device == Device::CUDA) {
-      relocation.move(graph);
-    }
-  }
-  // Those have sizes for arguments, so text that holds them is right only for the types it gives.
-  if (has_primitives) {
-    passes::require_input_types(const_cast<ir::Graph&>(functions.front()->graph()),
-                                environment.operators);
-  }
-}
-
-}  // namespace
 
 std::shared_ptr<Scope> Library::Impl::scope(const Options& options) const {
   ProfileRecorder record;
@@ -94,34 +72,29 @@ std::shared_ptr<const Environment> RuntimeAccess::environment(const Library& lib
 
 Module RuntimeAccess::module(const Library& library, const std::shared_ptr<const Source>& source,
                              SourceFormat format, const Options& options,
-                             std::optional<std::span<const std::byte>> bytes) {
+                             std::optional<std::span<const std::byte>> bytes,
+                             llvm::function_ref<void(passes::Options&)> configure) {
   if (options.threads < 0) {
     fail(ErrorKind::Input, "the number of threads cannot be {}", options.threads);
   }
   if (options.backend == Backend::CUDA) {
     cuda::architecture();  // Says now if there is no GPU.
   }
-  auto module = make<Module>(library.impl_->scope(options), source, options);
-  Module::Impl& parts = *module.impl_;
-
-  if (format == SourceFormat::IR) {
-    parts.graphs = ir::parse(source, ir::overloads_in(parts.scope->environment().operators));
-    adapt_parsed_graphs(parts.graphs, parts.scope->environment());
-    parts.script.emplace(std::make_shared<const Source>(source->name(), ""), *parts.scope);
-  } else if (format == SourceFormat::Archive) {
-    const Environment& environment = parts.scope->environment();
-    const auto read = [&] {
-      return bytes ? frontend::read_archive(*bytes, environment.operators)
-                   : frontend::read_archive(source->name(), environment.operators);
-    };
-    parts.model.emplace(source->name(), read, environment, options);
-    parts.script.emplace(source, *parts.scope);
-  } else {
-    UserScript& script = parts.script.emplace(source, *parts.scope);
-    script.define_operators(UserScript::Bodies::WhenCalled);
-    script.register_decorated();
-    check_function_names({&script.extensions()});
+  const std::shared_ptr<Scope> scope = library.impl_->scope(options);
+  passes::Options passes{scope->environment()};
+  if (configure) {
+    configure(passes);
   }
+  auto module = make<Module>(scope, passes, options);
+  Module::Impl& parts = *module.impl_;
+  const ReaderContext context{*source, parts.executor.passes(), options, parts.turns};
+
+  const bool is_python = format == SourceFormat::Python;
+  parts.script.emplace(is_python ? source : std::make_shared<const Source>(source->name(), ""),
+                       *scope);
+  parts.contents = is_python                    ? read_python(*parts.script)
+                   : format == SourceFormat::IR ? read_ir(source, context)
+                                                : read_model(bytes, context);
   // Even with nothing new: destroying a registration may have uncovered one that forms a cycle.
   check_for_cycles(*parts.scope);
   return module;

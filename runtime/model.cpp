@@ -7,10 +7,7 @@
 
 #include "ir/builder.h"
 #include "passes/freeze.h"
-#include "passes/padded_batches.h"
-#include "passes/passes.h"
 #include "passes/relocate.h"
-#include "passes/traced_numbers.h"
 #include "runtime/arguments.h"
 #include "runtime/deep_copy.h"
 #include "runtime/executor.h"
@@ -32,7 +29,7 @@ std::unique_ptr<frontend::ArchiveScript> load_script(const std::string& name,
   CallOptions limits;
   const auto run = [&](const ir::Function& function, llvm::ArrayRef<Value> arguments) {
     if (!executor) {
-      executor.emplace(on_host, options);
+      executor.emplace(passes::Options{on_host}, options);
       limits.deadline = std::chrono::steady_clock::now() + max_restore_time;
     }
     executor->run(executor->load(ir::clone(function.graph())), arguments, limits);
@@ -48,17 +45,6 @@ std::unique_ptr<frontend::ArchiveScript> load_script(const std::string& name,
         error.kind() == ErrorKind::Runtime || error.kind() == ErrorKind::Compile;
     fail(is_bad_data ? ErrorKind::Input : error.kind(), "cannot load '{}': {}", name,
          error.message());
-  }
-}
-
-// The weights are constants by now, so the module itself matters only if it has state.
-void move_to_gpu(llvm::ArrayRef<ir::Graph*> methods, Value module) {
-  passes::Relocation relocation;
-  for (ir::Graph* method : methods) {
-    relocation.move(*method);
-    if (!method->body().input(0)->uses().empty()) {
-      relocation.move(module);
-    }
   }
 }
 
@@ -85,11 +71,12 @@ Value copy_for(Device device, Value value) {
 }  // namespace
 
 Model::Model(std::string name, llvm::function_ref<frontend::Archive()> read,
-             const Environment& environment, const Options& options)
+             const passes::Options& passes, const Options& options, Turns& turns)
     : name_(std::move(name)),
-      environment_(environment),
-      script_(load_script(name_, read, environment, options)),
-      method_names_(script_->method_names()) {
+      passes_(passes),
+      script_(load_script(name_, read, passes.environment, options)),
+      method_names_(script_->method_names()),
+      turns_(turns) {
   inline_methods();
 }
 
@@ -107,11 +94,11 @@ void Model::inline_methods() {
   }
   for (const auto& [name, method] : compiled) {
     const std::unique_ptr<ir::Graph> graph = ir::clone(method->graph());
-    passes::inline_calls(*graph, {environment_});
+    passes::run_pass("inline", *graph, passes_);
     script_->restore_origins(*graph);
-    passes::keep_batches_padded(*graph, environment_);
+    passes::run_pass("pad-batches", *graph, passes_);
     if (!is_exported()) {
-      passes::restore_traced_numbers(*graph, environment_.operators);
+      passes::run_pass("restore-numbers", *graph, passes_);
     }
     inlined_.try_emplace(name, method->signature(), method->location(), ir::clone(*graph));
   }
@@ -134,20 +121,33 @@ const Model::Binding& Model::binding() {
 }
 
 Model::Methods Model::bind_methods() const {
-  std::vector<std::unique_ptr<ir::Graph>> graphs;
-  std::vector<ir::Graph*> bodies;
+  std::vector<const ir::Graph*> bodies;
   for (const auto& [name, method] : inlined_) {
-    bodies.push_back(graphs.emplace_back(ir::clone(method.graph())).get());
+    bodies.push_back(&method.graph());
   }
-  passes::freeze(bodies, script_->root(), variables_, {environment_});
-  if (environment_.device == Device::CUDA) {
-    move_to_gpu(bodies, script_->root());
+  passes::Freezer freezer(bodies, script_->root(), variables_, passes_.environment);
+  passes::Relocation relocation;
+  passes::Options options = passes_;
+  options.freezer = &freezer;
+  options.relocation = passes_.environment.device == Device::CUDA ? &relocation : nullptr;
+
+  // Moving a tensor changes its storage, which is how the freezer knows it.
+  std::vector<std::unique_ptr<ir::Graph>> graphs;
+  for (const ir::Graph* body : bodies) {
+    passes::run_pass("freeze", *graphs.emplace_back(ir::clone(*body)), options);
   }
 
   Methods methods;
-  for (const auto [entry, graph] : llvm::zip(inlined_, bodies)) {
-    if (graph->body().input(0)->uses().empty()) {
+  for (const auto [entry, graph] : llvm::zip(inlined_, graphs)) {
+    const bool has_state = !graph->body().input(0)->uses().empty();
+    if (!has_state) {
       graph->body().remove_input(0);
+    }
+    if (options.relocation != nullptr) {
+      passes::run_pass("relocate", *graph, options);
+      Value state =
+          has_state ? script_->root() : Value();  // Otherwise its weights are all constants.
+      relocation.move(state);
     }
     ir::Schema signature = entry.second.signature();
     signature.name = entry.first;
@@ -176,12 +176,6 @@ const std::atomic<bool>& Model::staleness_of(const ir::Function& method) {
                          return &candidate.methods.at(method.name()) == &method;
                        })
       ->is_stale;
-}
-
-const Value* Model::state_for(const ir::Function& method) const {
-  const bool takes_state =
-      method.graph().body().inputs().size() > method.signature().parameters.size();
-  return takes_state ? &script_->root() : nullptr;
 }
 
 // An exported program's attributes have dots in their own names.
@@ -213,7 +207,7 @@ Value Model::attribute(std::string_view name) {
   Value result;
   turns_.take({}, [&] {
     const auto [object, own_name] = find_attribute(name);
-    result = copy_for(environment_.device, *object->find(own_name));
+    result = copy_for(passes_.environment.device, *object->find(own_name));
   });
   return result;
 }
@@ -225,7 +219,7 @@ void Model::set_attribute(std::string_view name, const Value& value) {
         .name = "set_attribute",
         .parameters = {{std::string(name), *script_->attribute_type(*object, own_name)}}};
     Value* slot = object->find(own_name);
-    *slot = copy_for(environment_.device, bind_arguments(setter, {&value, 1}, {}).front());
+    *slot = copy_for(passes_.environment.device, bind_arguments(setter, {&value, 1}, {}).front());
 
     const std::scoped_lock lock(mutex_);
     if (!bindings_.empty() && variables_.insert(slot).second) {

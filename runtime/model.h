@@ -16,6 +16,7 @@
 
 #include "core/error.h"
 #include "frontend/archive/archive_script.h"
+#include "passes/pipeline.h"
 #include "runtime/turns.h"
 
 namespace taper {
@@ -25,7 +26,7 @@ class Model {
  public:
   /// Compiles every method, since any of them may write an attribute. Throws on a bad archive.
   Model(std::string name, llvm::function_ref<frontend::Archive()> read,
-        const Environment& environment, const Options& options);
+        const passes::Options& passes, const Options& options, Turns& turns);
 
   const std::vector<std::string>& method_names() const { return method_names_; }
 
@@ -35,8 +36,8 @@ class Model {
   /// A flag that is set once the method holds a constant that the module no longer does.
   const std::atomic<bool>& staleness_of(const ir::Function& method);
 
-  /// The module, if the method's graph takes it before the arguments. Otherwise null.
-  const Value* state_for(const ir::Function& method) const;
+  /// The module, which a method that touches state takes before the arguments.
+  const Value& root() const { return script_->root(); }
 
   /// As those of `Module`.
   std::vector<std::string> attribute_names();
@@ -44,10 +45,6 @@ class Model {
   void set_attribute(std::string_view name, const Value& value);
 
   bool is_exported() const { return script_->is_exported(); }
-  const frontend::ExtraFiles& extra_files() const { return script_->extra_files(); }
-
-  /// For the calls that take the state.
-  Turns& turns() { return turns_; }
 
   /// Throws the error of a method that did not compile, if there is one.
   std::set<std::string> missing_operators();
@@ -67,14 +64,14 @@ class Model {
   std::pair<Object*, std::string_view> find_attribute(std::string_view name) const;
 
   std::string name_;
-  Environment environment_;
+  const passes::Options& passes_;
   std::unique_ptr<frontend::ArchiveScript> script_;
   std::vector<std::string> method_names_;
   /// Each takes `self`.
   Methods inlined_;
   std::map<std::string, Error, std::less<>> failures_;
 
-  Turns turns_;
+  Turns& turns_;  // Those of the calls that take the state.
   /// Taken within a turn, and never around one.
   std::mutex mutex_;
   /// Only the last can be current. Handles to the others' functions may still be about.

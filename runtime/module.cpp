@@ -14,54 +14,11 @@
 namespace taper {
 namespace {
 
-// The functions that a caller may have meant. Decompositions and kernels count only if the file has
-// nothing else.
-std::set<std::string> entry_points(const frontend::Script& script) {
-  std::set<std::string> plain;
-  std::set<std::string> registered;
-  for (const frontend::Definition& definition : script.definitions()) {
-    (is_registered(definition) ? registered : plain).insert(definition.name);
-  }
-  return plain.empty() ? registered : plain;
-}
-
-std::string list_functions(const std::set<std::string>& names) {
-  constexpr std::size_t most = 12;
-  const auto end = std::next(names.begin(), std::min(names.size(), most));
-  return llvm::join(names.begin(), end, ", ") + (end == names.end() ? "" : ", ...");
-}
-
-std::string default_function(const frontend::Script& script) {
-  const std::set<std::string> names = entry_points(script);
-  if (names.empty()) {
-    fail(ErrorKind::Input, "{} has no function", script.source().name());
-  }
-  if (names.size() > 1 && !names.contains("forward")) {
-    fail(ErrorKind::Input, "{} has no function 'forward', so name one of its functions: {}",
-         script.source().name(), list_functions(names));
-  }
-  return names.size() == 1 ? *names.begin() : "forward";
-}
-
-const ir::Function& script_function(const frontend::Script& script, std::string_view name) {
-  const std::vector<const ir::Function*> functions = script.functions(name);
-  if (functions.empty()) {
-    const std::set<std::string> names = entry_points(script);
-    fail(ErrorKind::Input, "{} has no function '{}'{}", script.source().name(), name,
-         names.empty() ? "" : "; it has " + list_functions(names));
-  }
-  if (functions.size() > 1) {
-    fail_at(functions.back()->location(), "'{}' is overloaded, so only a script can call it", name);
-  }
-  return *functions.front();
-}
-
-const Program& load_program(const Module& module, const ir::Function& definition,
-                            const passes::Options& options) {
+const Program& load_program(const Module& module, const ir::Function& definition) {
   auto& parts = *RuntimeAccess::impl(module);
   std::unique_ptr<ir::Graph> graph = ir::clone(definition.graph());
   if (parts.optimizes) {
-    passes::optimize(*graph, options);
+    passes::optimize(*graph, parts.executor.passes());
   }
   return parts.executor.load(std::move(graph));
 }
@@ -73,7 +30,8 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
     const auto handle_to = [&](const ir::Function* definition) {
       return RuntimeAccess::make<Function>(module, *definition, *parts.programs.at(definition));
     };
-    if (const std::scoped_lock lock(parts.mutex); !parts.model && parts.definitions.contains(key)) {
+    if (const std::scoped_lock lock(parts.mutex);
+        !parts.contents.attributes && parts.definitions.contains(key)) {
       return handle_to(parts.definitions.at(key));
     }
 
@@ -81,7 +39,7 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
     std::unique_lock lock(parts.mutex);
     if (!parts.programs.contains(definition)) {
       lock.unlock();
-      const Program& program = load_program(module, *definition, {parts.scope->environment()});
+      const Program& program = load_program(module, *definition);
       lock.lock();
       parts.programs.try_emplace(definition, &program);  // Unless another thread was quicker.
     }
@@ -91,7 +49,7 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
 }
 
 Model& model_for_attribute(const Module& module, std::string_view name) {
-  Model* model = RuntimeAccess::model(module);
+  Model* model = RuntimeAccess::contents(module).attributes.get();
   if (model == nullptr) {
     fail(ErrorKind::Input, "there is no attribute '{}': only a saved model has any", name);
   }
@@ -109,24 +67,13 @@ Function Module::function() const {
 }
 
 std::vector<std::string> Module::function_names() const {
-  return throwing_only_errors([&] {
-    if (impl_->model) {
-      return impl_->model->method_names();
-    }
-    std::set<std::string> names;
-    for (const frontend::Definition& definition : impl_->script->script().definitions()) {
-      names.insert(definition.name);
-    }
-    for (const std::unique_ptr<ir::Function>& function : impl_->graphs) {
-      names.insert(function->name());
-    }
-    return std::vector(names.begin(), names.end());
-  });
+  return throwing_only_errors([&] { return impl_->contents.names; });
 }
 
 std::vector<std::string> Module::attribute_names() const {
+  Model* model = impl_->contents.attributes.get();
   return throwing_only_errors(
-      [&] { return impl_->model ? impl_->model->attribute_names() : std::vector<std::string>(); });
+      [&] { return model != nullptr ? model->attribute_names() : std::vector<std::string>(); });
 }
 
 Value Module::attribute(std::string_view name) const {
@@ -138,8 +85,7 @@ void Module::set_attribute(std::string_view name, const Value& value) const {
 }
 
 std::map<std::string, std::string> Module::extra_files() const {
-  return throwing_only_errors(
-      [&] { return impl_->model ? impl_->model->extra_files() : frontend::ExtraFiles(); });
+  return throwing_only_errors([&] { return impl_->contents.extra_files; });
 }
 
 Module::Stats Module::stats() const noexcept {
@@ -157,8 +103,8 @@ Value Function::call(std::span<const Value> arguments, const Keywords& keywords,
       auto inputs = bind_arguments(impl_->signature, arguments, keywords);
       inputs.insert(inputs.begin(), *impl_->state);
       Value result;
-      parts.model->turns().take(
-          options, [&] { result = parts.executor.run(impl_->program, inputs, options); });
+      parts.turns.take(options,
+                       [&] { result = parts.executor.run(impl_->program, inputs, options); });
       return result;
     }
     if (keywords.empty() && fit_as_they_are(impl_->signature, arguments)) {
@@ -166,25 +112,6 @@ Value Function::call(std::span<const Value> arguments, const Keywords& keywords,
     }
     return parts.executor.run(impl_->program, bind_arguments(impl_->signature, arguments, keywords),
                               options);
-  });
-}
-
-void Function::prepare(std::span<const Value> examples, const Keywords& keywords,
-                       const CallOptions& options) const {
-  if (impl_->is_stale != nullptr && *impl_->is_stale) {
-    return impl_->module.function(impl_->signature.name).prepare(examples, keywords, options);
-  }
-  throwing_only_errors([&] {
-    auto& parts = *RuntimeAccess::impl(impl_->module);
-    const cuda::StreamScope stream(options.stream);  // For the copies.
-    auto inputs = bind_arguments(impl_->signature, examples, keywords);
-    if (impl_->state != nullptr) {
-      inputs.insert(inputs.begin(), *impl_->state);
-      parts.model->turns().take(options, [&] { replace_with_copies(inputs); });
-    } else {
-      replace_with_copies(inputs);
-    }
-    parts.executor.run(impl_->program, inputs, options, CallMode::Rehearsal);
   });
 }
 
@@ -211,40 +138,43 @@ const Environment& RuntimeAccess::environment(const Module& module) {
 
 const ir::Function& RuntimeAccess::definition(const Module& module,
                                               std::optional<std::string_view> name) {
-  Module::Impl& parts = *module.impl_;
-  if (parts.model) {
-    return parts.model->method(name.value_or("forward"));
-  }
-  if (parts.graphs.empty()) {
-    const frontend::Script& script = parts.script->script();
-    return script_function(script, name ? std::string(*name) : default_function(script));
-  }
-  for (const std::unique_ptr<ir::Function>& function : parts.graphs) {
-    if (!name || function->name() == *name) {
-      return *function;
-    }
-  }
-  fail(ErrorKind::Input, "{} has no function '{}'; its graph is named '{}'", parts.source->name(),
-       *name, parts.graphs.front()->name());
+  return module.impl_->contents.find(name);
 }
 
-Function RuntimeAccess::compile(const Module& module, const ir::Function& definition,
-                                const passes::Options& options) {
-  return make<Function>(module, definition, load_program(module, definition, options));
+const Value* RuntimeAccess::state_for(const Module& module, const ir::Function& definition) {
+  const bool takes_state =
+      definition.graph().body().inputs().size() > definition.signature().parameters.size();
+  return takes_state ? &module.impl_->contents.state : nullptr;
 }
 
-Value RuntimeAccess::evaluate(const Module& module, const std::shared_ptr<const Source>& expression,
-                              const ir::Type& type, const CallOptions& options) {
-  return throwing_only_errors([&] {
-    Module::Impl& parts = *module.impl_;
-    const Program& program =
-        parts.executor.load(parts.script->script().compile_expression(expression, type));
-    return parts.executor.run(program, {}, options);
+Function RuntimeAccess::compile(const Module& module, const ir::Function& definition) {
+  return make<Function>(module, definition, load_program(module, definition));
+}
+
+RuntimeAccess::Expression RuntimeAccess::expression(const Module& module,
+                                                    const std::shared_ptr<const Source>& text,
+                                                    const ir::Type& type,
+                                                    llvm::ArrayRef<SizeRange> sizes) {
+  std::vector<std::string> names;
+  std::ranges::transform(sizes, std::back_inserter(names), &SizeRange::name);
+  const Program& program = throwing_only_errors([&] {
+    return std::cref(module.impl_->executor.load(
+        module.impl_->script->script().compile_expression(text, type, names)));
   });
+  return [module, &program](ShapeRef values, const CallOptions& options) {
+    return throwing_only_errors([&] {
+      return module.impl_->executor.run(program, std::vector<Value>(values.begin(), values.end()),
+                                        options);
+    });
+  };
 }
 
-Model* RuntimeAccess::model(const Module& module) {
-  return module.impl_->model ? &*module.impl_->model : nullptr;
+const ModuleContents& RuntimeAccess::contents(const Module& module) {
+  return module.impl_->contents;
+}
+
+const passes::Options& RuntimeAccess::pass_options(const Module& module) {
+  return module.impl_->executor.passes();
 }
 
 Planner& RuntimeAccess::planner(const Module& module) {

@@ -7,7 +7,8 @@
 #include "decompositions/meta.h"
 #include "runtime/arguments.h"
 #include "runtime/handles.h"
-#include "trace/infer.h"
+#include "trace/size_history.h"
+#include "trace/specialize.h"
 
 namespace taper {
 namespace {
@@ -21,9 +22,44 @@ Function function_of(const std::shared_ptr<Scope>& scope, const Operator& op) {
     fail(ErrorKind::Unsupported, "only a script can call {}", ir::to_string(op));
   }
 
-  const auto module = RuntimeAccess::make<Module>(scope, nullptr, Options{.threads = 1});
-  RuntimeAccess::impl(module)->graphs.push_back(applying(op));
+  const auto module = RuntimeAccess::make<Module>(scope, passes::Options{scope->environment()},
+                                                  Options{.threads = 1});
+  std::vector<std::unique_ptr<ir::Function>> functions;
+  functions.push_back(applying(op));
+  RuntimeAccess::impl(module)->contents = contents_of(std::move(functions), op.name);
   return module.function();
+}
+
+void add_specs(const ir::Value* value, std::vector<TensorSpec>& specs) {
+  if (const std::optional<SizedLayout> layout = value->type.facts().layout()) {
+    const Shape sizes = examples_of(layout->sizes);
+    specs.emplace_back(layout->dtype, std::vector(sizes.begin(), sizes.end()));
+  } else if (value->node() != nullptr && !is_tensor_operator(*value->node())) {
+    for (const ir::Value* item : value->node()->inputs()) {
+      add_specs(item, specs);
+    }
+  }
+}
+
+// Empty if the operator would fail, or if its results depend on data.
+std::optional<std::vector<TensorSpec>> specialized_specs(const Operator& op,
+                                                         llvm::ArrayRef<Value> arguments,
+                                                         const Environment& environment) {
+  Signature signature;
+  signature.set_device(environment.device);
+  llvm::for_each(arguments, [&](const Value& argument) { signature.add(argument); });
+  std::optional<Assumptions> assumptions;
+  const auto assume = [&]() -> const Assumptions& {
+    return assumptions.emplace(SizeHistory().assume(signature));
+  };
+  try {
+    const Specialization code = specialize(applying(op)->graph(), environment, assume);
+    std::vector<TensorSpec> specs;
+    add_specs(code.graph->body().output(), specs);
+    return code.node_count > 0 ? std::optional(specs) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::vector<TensorSpec> infer_specs(const Scope& scope, const Operator& op,
@@ -40,13 +76,14 @@ std::vector<TensorSpec> infer_specs(const Scope& scope, const Operator& op,
     return run_meta(*meta, arguments);
   }
 
-  const auto results = op.host ? std::nullopt : infer_results(op, arguments, scope.environment());
+  const auto results =
+      op.host ? std::nullopt : specialized_specs(op, arguments, scope.environment());
   if (!results) {
     fail(
         "the results cannot be inferred: the call would fail, they depend on data, or the operator "
         "has no meta function");
   }
-  return specs_of(*results);
+  return *results;
 }
 
 }  // namespace

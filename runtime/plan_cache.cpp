@@ -1,123 +1,205 @@
 #include "runtime/plan_cache.h"
 
+#include <chrono>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include <llvm/ADT/Hashing.h>
+#include <llvm/ADT/ScopeExit.h>
 
-#include "trace/specialize.h"
+#include "core/error.h"
 
 namespace taper {
 namespace {
 
-std::optional<HostProgram::Miss> run_guards(const RegionPlan& candidate, Signature& signature) {
-  const HostProgram& host = candidate.plan.host;
-  if (signature.slots.size() < host.slot_count) {
-    signature.slots.resize(host.slot_count);
+// For the tables of transforms and the like, beside the plans themselves.
+constexpr std::size_t held_bytes_per_plan_byte = 4;
+
+Location first_location(const Region& region) {
+  return user_location(llvm::find_if(region.graph.body(), [](const ir::Node& node) {
+                         return node.kind != ir::NodeKind::Constant;
+                       })->location);
+}
+
+// `n >= 5` gives 5.
+void add_thresholds(SizeAlgebra& algebra, std::vector<std::int64_t>& thresholds) {
+  for (const SizeGuard& guard : algebra.guards()) {
+    for (const Size option : guard.any) {
+      const std::vector<Term>& terms = option.form()->terms;
+      if (terms.size() == 2 && terms[0].atoms.size() == 1 && terms[1].atoms.empty()) {
+        thresholds.push_back(-terms[1].coefficient / terms[0].coefficient);
+      }
+    }
   }
-  return host.run(signature.slots.data());
 }
 
 }  // namespace
 
-bool serves(const RegionPlan& plan, Signature& signature) {
-  return !plan.stops_at_error && plan.signature == signature.key && !run_guards(plan, signature);
-}
-
-std::size_t PlanCache::KeyHash::operator()(ShapeRef key) const {
-  return llvm::hash_value(key);
+std::size_t PlanCache::KeyHash::operator()(const std::vector<std::int64_t>& key) const {
+  return llvm::hash_value(ShapeRef(key));
 }
 
 std::shared_ptr<const RegionPlan> PlanCache::find(const Region& region, Signature& signature,
-                                                  CallMode mode) {
-  Key& key = signature.key;
-  const std::size_t length = key.size();
-  key.insert(key.end(), {reinterpret_cast<std::intptr_t>(&region), std::ssize(key)});
-  while (true) {
-    while (std::shared_ptr<const RegionPlan> candidate = lookup(key, mode)) {
-      const std::optional<HostProgram::Miss> miss = run_guards(*candidate, signature);
-      if (!miss) {
-        return candidate;
-      }
-      key.insert(key.end(), {miss->instruction, miss->outcome});
-    }
+                                                  PlanRunner& runner, CallMode mode) {
+  const std::size_t example = llvm::hash_combine(ShapeRef(signature.form), ShapeRef(signature.dims),
+                                                 ShapeRef(signature.numbers));
+  std::shared_ptr<const RegionPlan> likeliest;
+  std::shared_ptr<const Plans> plans;
+  if (const std::scoped_lock lock(mutex_); families_.contains(signature.form)) {
+    plans = families_.at(signature.form).plans;
+    likeliest = by_example_.contains(example) ? by_example_.at(example).lock() : nullptr;
+  }
 
-    // If another thread was quicker, its plan may have other guards, so the search goes on.
-    std::shared_ptr<const RegionPlan> made = make(region, signature, length);
-    if (made->stops_at_error || insert(key, made, mode)) {
-      run_guards(*made, signature);
-      return made;
+  const auto serves = [&](const std::shared_ptr<const RegionPlan>& candidate) {
+    return candidate && candidate->form == signature.form &&
+           runner.bind(candidate->plan, signature);
+  };
+  if (plans) {
+    const auto found =
+        serves(likeliest) ? plans->rend() : llvm::find_if(llvm::reverse(*plans), serves);
+    if (found != plans->rend() || serves(likeliest)) {
+      const std::scoped_lock lock(mutex_);
+      note_use(found != plans->rend() ? **found : *likeliest, mode);
+      return found != plans->rend() ? *found : likeliest;
     }
   }
+
+  if (options_.explain_plans) {
+    std::string reason = "it has no plan yet for these kinds of arguments";
+    if (plans) {
+      runner.bind(plans->back()->plan, signature, &reason);
+    }
+    options_.explain_plans(fmt::format("{}: {}", file_and_line(first_location(region)), reason));
+  }
+  SizeHistory history;
+  if (const std::scoped_lock lock(mutex_); families_.contains(signature.form)) {
+    history = families_.at(signature.form).history;
+  }
+  history.add(signature);
+
+  std::shared_ptr<const RegionPlan> made = make(region, signature, history);
+  if (!runner.bind(made->plan, signature)) {
+    fail(ErrorKind::Resource, "out of memory: the temporaries are too large to address");
+  }
+  if (!made->stops_at_error) {
+    insert(signature, example, made, std::move(history), mode);
+  }
+  return made;
 }
 
 std::shared_ptr<const RegionPlan> PlanCache::make(const Region& region, const Signature& signature,
-                                                  std::size_t key_length) {
-  Specialization traced = specialize(region.graph, signature, environment_);
+                                                  const SizeHistory& history) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto account = llvm::make_scope_exit([&] {
+    planning_nanoseconds_ +=
+        std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+  });
+
+  std::vector<std::string> names;
+  std::ranges::transform(region.graph.body().inputs(), std::back_inserter(names), &ir::Value::name);
+  std::optional<Assumptions> assumptions;
+  const Specialization code =
+      passes::specialize(region.graph, passes_, options_.optimize, [&]() -> const Assumptions& {
+        return assumptions.emplace(history.assume(signature, names));
+      });
+
   auto made = std::make_shared<RegionPlan>(
-      RegionPlan{planner_.plan(std::move(traced.trace)),
-                 {signature.key.begin(), signature.key.begin() + key_length},
-                 traced.node_count,
-                 traced.stops_at_error});
-  for (const auto& [value, slot] : traced.outputs) {
-    made->outputs.emplace_back(region.registers[value->id()], slot);
+      RegionPlan{planner_.plan(*code.graph, *assumptions, signature), signature.form,
+                 code.node_count, code.stops_at_error});
+  for (const ir::Value* output : code.outputs) {
+    made->outputs.push_back(region.registers[output->id()]);
   }
+  add_thresholds(*assumptions->algebra, made->thresholds);
   ++made_count_;
   return made;
 }
 
-std::shared_ptr<const RegionPlan> PlanCache::lookup(const Key& key, CallMode mode) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = index_.find(key);
-  if (found == index_.end()) {
-    return nullptr;
-  }
-  note_use(found->second, mode);
-  return found->second->plan;
-}
-
-// False if the key is taken.
-bool PlanCache::insert(const Key& key, const std::shared_ptr<const RegionPlan>& plan,
+// Any allocation may throw, so each step leaves the cache usable.
+void PlanCache::insert(const Signature& signature, std::size_t example,
+                       const std::shared_ptr<const RegionPlan>& plan, SizeHistory history,
                        CallMode mode) {
-  Entries added = {{key, plan, plan->plan.footprint() + (2 * key.size() * sizeof(std::int64_t)),
-                    plan->plan.held_bytes()}};
+  const std::size_t key_bytes =
+      2 * sizeof(std::int64_t) * (signature.form.size() + (2 * signature.dims.size()));
+  Entries added = {
+      {plan, nullptr, example, plan->plan.footprint() + key_bytes, plan->plan.held_bytes()}};
   Entries evicted;  // Freed after the lock is released.
-
   const std::scoped_lock lock(mutex_);
-  if (!index_.emplace(added.front().key, added.begin()).second) {
-    return false;
-  }
+
+  const auto found = families_.find(signature.form);
+  auto plans = found != families_.end() ? std::make_shared<Plans>(*found->second.plans)
+                                        : std::make_shared<Plans>();
+  plans->push_back(plan);
+  by_example_[example] = plan;
+  entries_[plan.get()] = added.begin();
+  auto forget = llvm::make_scope_exit([&] { entries_.erase(plan.get()); });
+  added.front().family = &*families_.try_emplace(signature.form).first;
+  forget.release();
+
+  added.front().family->second = {std::move(history), std::move(plans)};
   bytes_ += added.front().bytes;
   held_bytes_ += added.front().held_bytes;
   recent_.splice(recent_.begin(), added);
-  note_use(recent_.begin(), mode);
+  note_use(*plan, mode);
 
-  while (recent_.size() > max_plans ||
-         ((bytes_ > max_bytes || held_bytes_ > max_held_bytes) && recent_.size() > 1)) {
-    discount(recent_.back());
-    index_.erase(recent_.back().key);
-    evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));
-    ++eviction_count_;
+  while (recent_.size() > 1 &&
+         (recent_.size() > options_.max_plans || bytes_ > options_.max_plan_bytes ||
+          held_bytes_ / held_bytes_per_plan_byte > options_.max_plan_bytes)) {
+    evict_oldest(evicted);
   }
-  return true;
 }
 
 // The lock must be held for these two.
-
-void PlanCache::discount(const Entry& entry) {
+void PlanCache::evict_oldest(Entries& evicted) {
+  const Entry& entry = recent_.back();
+  auto rest = std::make_shared<Plans>(*entry.family->second.plans);
+  std::erase(*rest, entry.plan);
+  if (rest->empty()) {
+    families_.erase(families_.find(entry.family->first));
+  } else {
+    entry.family->second.plans = std::move(rest);
+  }
+  entries_.erase(entry.plan.get());
+  by_example_.erase(entry.example);
   bytes_ -= entry.bytes;
   held_bytes_ -= entry.held_bytes;
+  evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));
+  ++eviction_count_;
 }
 
-void PlanCache::note_use(Entries::iterator entry, CallMode mode) {
-  if (entry->is_pinned) {
+void PlanCache::note_use(const RegionPlan& plan, CallMode mode) {
+  const auto found = entries_.find(&plan);
+  if (found == entries_.end() || found->second->is_pinned) {
     return;
   }
-  entry->is_pinned = mode == CallMode::Rehearsal;
-  if (entry->is_pinned) {
-    discount(*entry);
+  Entry& entry = *found->second;
+  entry.is_pinned = mode != CallMode::Real;
+  if (entry.is_pinned) {
+    bytes_ -= entry.bytes;
+    held_bytes_ -= entry.held_bytes;
   }
-  Entries& home = entry->is_pinned ? pinned_ : recent_;
-  home.splice(home.begin(), recent_, entry);
+  Entries& home = entry.is_pinned ? pinned_ : recent_;
+  home.splice(home.begin(), recent_, found->second);
+}
+
+void PlanCache::add_stats(Module::Stats& stats) const {
+  stats.plans = made_count_;
+  stats.evictions = eviction_count_;
+  stats.planning_time = std::chrono::nanoseconds(planning_nanoseconds_);
+  const std::scoped_lock lock(mutex_);
+  stats.plan_bytes = bytes_ + held_bytes_;
+  for (const Entry& entry : pinned_) {
+    stats.plan_bytes += entry.bytes + entry.held_bytes;
+  }
+}
+
+std::vector<std::int64_t> PlanCache::thresholds() const {
+  std::vector<std::int64_t> all;
+  const std::scoped_lock lock(mutex_);
+  for (const Entry& entry : pinned_) {
+    llvm::append_range(all, entry.plan->thresholds);
+  }
+  return all;
 }
 
 }  // namespace taper

@@ -2,76 +2,88 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
-#include "builtins/environment.h"
+#include "passes/pipeline.h"
+#include "planner/plan_runner.h"
 #include "planner/planner.h"
 #include "runtime/call_mode.h"
 #include "runtime/region.h"
-#include "trace/signature.h"
+#include "taper/module.h"
+#include "trace/size_history.h"
 
 namespace taper {
-
-/// Whether an earlier call's plan will do. If so, its host program has run on the signature's
-/// slots.
-bool serves(const RegionPlan& plan, Signature& signature);
 
 /// Safe to use from many threads; no lock is held while planning. It is bounded in plans and in
 /// bytes, and drops those that have gone unused for longest. Pinned plans lie outside the bounds.
 ///
-/// A plan's key is its region and signature. When one of its guards fails, the miss is added to the
-/// key and the search goes on, so the plans of one signature form a decision tree.
+/// The plans of one region and one form of signature are a family. Its first plan has fixed sizes.
+/// Each later one lets the sizes vary that have differed among the calls that needed a plan.
 class PlanCache {
  public:
-  static constexpr std::size_t max_plans = 4096;
-  static constexpr std::size_t max_bytes = std::size_t{32} << 20;
-  static constexpr std::size_t max_held_bytes = std::size_t{128} << 20;
+  PlanCache(const passes::Options& passes, Planner& planner, const Options& options)
+      : passes_(passes), planner_(planner), options_(options) {}
 
-  PlanCache(const Environment& environment, Planner& planner)
-      : environment_(environment), planner_(planner) {}
+  /// The plan, which the runner has then bound to the signature. A rehearsal pins it. Throws the
+  /// error of the region's first node.
+  std::shared_ptr<const RegionPlan> find(const Region& region, Signature& signature,
+                                         PlanRunner& runner, CallMode mode);
 
-  /// The plan, whose host program has then run on the signature's slots. A rehearsal pins it, and
-  /// those on the way to it. Throws the error of the region's first node.
-  std::shared_ptr<const RegionPlan> find(const Region& region, Signature& signature, CallMode mode);
-
-  std::uint64_t made_count() const { return made_count_; }
-  std::uint64_t eviction_count() const { return eviction_count_; }
+  /// Fills in what the cache knows.
+  void add_stats(Module::Stats& stats) const;
+  /// The ints that the guards of pinned plans compare a single size with.
+  std::vector<std::int64_t> thresholds() const;
 
  private:
-  using Key = std::vector<std::int64_t>;
+  using Plans = std::vector<std::shared_ptr<const RegionPlan>>;
+  struct Family {
+    SizeHistory history{};
+    std::shared_ptr<const Plans> plans =
+        std::make_shared<const Plans>();  // Replaced, never changed.
+  };
+  struct KeyHash {
+    std::size_t operator()(const std::vector<std::int64_t>& key) const;
+  };
+  using Families = std::unordered_map<std::vector<std::int64_t>, Family, KeyHash>;
   struct Entry {
-    Key key;
     std::shared_ptr<const RegionPlan> plan;
+    Families::value_type* family;
+    std::size_t example;  // A hash of the signature that it was made for.
     std::size_t bytes;
     std::size_t held_bytes;
     bool is_pinned = false;
   };
   using Entries = std::list<Entry>;
-  struct KeyHash {
-    std::size_t operator()(ShapeRef key) const;
-  };
 
   std::shared_ptr<const RegionPlan> make(const Region& region, const Signature& signature,
-                                         std::size_t key_length);
-  std::shared_ptr<const RegionPlan> lookup(const Key& key, CallMode mode);
-  bool insert(const Key& key, const std::shared_ptr<const RegionPlan>& plan, CallMode mode);
-  void discount(const Entry& entry);
-  void note_use(Entries::iterator entry, CallMode mode);
+                                         const SizeHistory& history);
+  void insert(const Signature& signature, std::size_t example,
+              const std::shared_ptr<const RegionPlan>& plan, SizeHistory history, CallMode mode);
+  void note_use(const RegionPlan& plan, CallMode mode);
+  void evict_oldest(Entries& evicted);
 
-  const Environment& environment_;
+  const passes::Options& passes_;
   Planner& planner_;
+  const Options options_;
   std::atomic<std::uint64_t> made_count_ = 0;
   std::atomic<std::uint64_t> eviction_count_ = 0;
+  std::atomic<std::int64_t> planning_nanoseconds_ = 0;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  Families families_;
   Entries recent_;         // Most recently used first.
   std::size_t bytes_ = 0;  // Of those.
   std::size_t held_bytes_ = 0;
   Entries pinned_;
-  std::unordered_map<ShapeRef, Entries::iterator, KeyHash> index_;
+  std::unordered_map<const RegionPlan*, Entries::iterator> entries_;
+  // Tried first, so that a family with a plan for each of many values need not be searched.
+  std::unordered_map<std::size_t, std::weak_ptr<const RegionPlan>> by_example_;
 };
 
 }  // namespace taper

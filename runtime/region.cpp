@@ -51,6 +51,7 @@ Region::Region(llvm::ArrayRef<const ir::Node*> nodes) {
         builder.copy(*source, copies);
       } else {
         copies[input] = graph.body().add_input(input->type);
+        copies[input]->name = input->name;
         inputs.push_back(input->id());
       }
     }

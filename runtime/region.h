@@ -15,11 +15,13 @@ using Register = std::uint32_t;
 /// A plan for as many of a region's nodes as one signature allows.
 struct RegionPlan {
   Plan plan;
-  std::vector<std::int64_t> signature;
-  std::size_t node_count = 0;  ///< 0 leaves the first node to the interpreter.
+  std::vector<std::int64_t> form;  ///< Of the signatures that it may serve.
+  std::size_t node_count = 0;      ///< 0 leaves the first node to the interpreter.
   /// Cut short by one call's bad number, so it would slow the good calls after it.
   bool stops_at_error = false;
-  std::vector<std::pair<Register, Slot>> outputs{};
+  std::vector<Register> outputs{};  ///< One for each of the plan's.
+  /// The ints that its guards compare a single size with.
+  std::vector<std::int64_t> thresholds{};
 };
 
 struct Region {

@@ -2,11 +2,13 @@
 
 #include <array>
 
+#include "builtins/operator.h"
+
 namespace taper {
 namespace {
 
 struct ShortcutRow {
-  std::string_view name;
+  Symbol symbol;
   Instruction::Operation on_ints;
   Instruction::Operation on_floats;
   bool takes_mixed;  // Comparing an int with a float is exact, so it is no matter of converting.
@@ -16,24 +18,24 @@ struct ShortcutRow {
 constexpr auto shortcut_rows = [] {
   using enum Instruction::Operation;
   return std::to_array<ShortcutRow>({
-      {"aten::add", AddInts, Add, true},
-      {"aten::sub", SubtractInts, Subtract, true},
-      {"aten::mul", MultiplyInts, Multiply, true},
-      {"aten::div", Host, Divide, true},
-      {"aten::floordiv", DivideInts, Host, false},
-      {"aten::remainder", ReduceInts, Host, false},
-      {"aten::eq", IntsEqual, Host, false},
-      {"aten::ne", IntsDiffer, Host, false},
-      {"aten::lt", IntLess, Less, false},
-      {"aten::le", IntAtMost, AtMost, false},
-      {"aten::gt", IntLess, Less, false, true},
-      {"aten::ge", IntAtMost, AtMost, false, true},
-      {"aten::Float", ToFloat, Host, false},
-      {"aten::neg", Host, Negate, false},
-      {"aten::sqrt", Host, SquareRoot, false},
-      {"aten::fabs", Host, Magnitude, false},
-      {"aten::abs", Host, Magnitude, false},
-      {"aten::floor", Host, Floor, false},
+      {"aten::add"_symbol, AddInts, Add, true},
+      {"aten::sub"_symbol, SubtractInts, Subtract, true},
+      {"aten::mul"_symbol, MultiplyInts, Multiply, true},
+      {"aten::div"_symbol, Host, Divide, true},
+      {"aten::floordiv"_symbol, DivideInts, Host, false},
+      {"aten::remainder"_symbol, ReduceInts, Host, false},
+      {"aten::eq"_symbol, IntsEqual, Host, false},
+      {"aten::ne"_symbol, IntsDiffer, Host, false},
+      {"aten::lt"_symbol, IntLess, Less, false},
+      {"aten::le"_symbol, IntAtMost, AtMost, false},
+      {"aten::gt"_symbol, IntLess, Less, false, true},
+      {"aten::ge"_symbol, IntAtMost, AtMost, false, true},
+      {"aten::Float"_symbol, ToFloat, Host, false},
+      {"aten::neg"_symbol, Host, Negate, false},
+      {"aten::sqrt"_symbol, Host, SquareRoot, false},
+      {"aten::fabs"_symbol, Host, Magnitude, false},
+      {"aten::abs"_symbol, Host, Magnitude, false},
+      {"aten::floor"_symbol, Host, Floor, false},
   });
 }();
 
@@ -42,8 +44,8 @@ constexpr auto shortcut_rows = [] {
 Instruction host_instruction(const Site& site) {
   const ir::Node& node = *site.node;
   Instruction instruction{.operation = Instruction::Operation::Host, .site = &site};
-  const auto* row =
-      llvm::find_if(shortcut_rows, [&](const auto& each) { return each.name == node.name(); });
+  const auto* row = llvm::find_if(shortcut_rows,
+                                  [&](const auto& each) { return each.symbol == symbol_of(node); });
   if (row == shortcut_rows.end() || node.inputs().size() > 2) {
     return instruction;
   }

@@ -111,7 +111,7 @@ class OperatorRunner {
   };
 
   OperatorRunner(const Scope& scope, const Operator& op)
-      : executor_(scope.environment(), {.backend = Backend::Reference, .threads = 1}),
+      : executor_({scope.environment()}, {.backend = Backend::Reference, .threads = 1}),
         program_(executor_.load(ir::clone(applying(op)->graph()))) {}
 
   Outcome run(const SampleCall& sample, std::uint64_t seed = 0) {

@@ -8,6 +8,10 @@
 
 #include "core/error.h"
 #include "core/exceptions.h"
+#include "frontend/archive/archive.h"
+#include "frontend/exported/code.h"
+#include "runtime/size_probes.h"
+#include "tools/input.h"
 
 namespace taper::tools {
 
@@ -48,10 +52,35 @@ void CommonFlags::check_output(const std::string& output,
   }
 }
 
-passes::Options CommonFlags::pass_options(const Environment& environment) const {
-  return {environment,
-          {disabled_passes.begin(), disabled_passes.end()},
-          {disabled_rules.begin(), disabled_rules.end()}};
+std::vector<SizeRange> CommonFlags::size_ranges() const {
+  std::vector<SizeRange> ranges;
+  for (const llvm::StringRef text : sizes) {
+    const auto [name, ends] = text.split('=');
+    SizeRange& range = ranges.emplace_back(SizeRange{name.str(), 0, 0});
+    if (!frontend::is_identifier(name) || ends.split("..").first.getAsInteger(10, range.min) ||
+        ends.split("..").second.getAsInteger(10, range.max)) {
+      fail(ErrorKind::Input, "--size takes a name and a range, such as n=1..64, not '{}'",
+           text.str());
+    }
+  }
+  check_ranges(ranges);
+  return ranges;
+}
+
+PassMonitor CommonFlags::pass_monitor() const {
+  return PassMonitor({.prints = print_after_all,
+                      .verifies = verify_each,
+                      .abridges = frontend::is_archive(file.getValue())});
+}
+
+Module CommonFlags::load(const Library& library, const std::shared_ptr<const Source>& source,
+                         PassMonitor& monitor, const Options& options) const {
+  return load_module(library, source, options, [&](passes::Options& passes) {
+    passes.disabled_passes.assign(disabled_passes.begin(), disabled_passes.end());
+    passes.disabled_rules.assign(disabled_rules.begin(), disabled_rules.end());
+    passes::check_options(passes);
+    monitor.attach(passes);
+  });
 }
 
 ExitStatus wrong_usage(std::string_view tool, std::string_view complaint) {

@@ -9,6 +9,8 @@
 
 #include "passes/pipeline.h"
 #include "taper/error.h"
+#include "taper/library.h"
+#include "tools/pass_monitor.h"
 
 namespace taper::tools {
 
@@ -32,6 +34,12 @@ struct CommonFlags : WithoutLlvmFlags {
                                        cl::desc("Skip a peephole rule")};
   cl::list<std::string> decompositions{"decompositions", cl::value_desc("file"),
                                        cl::desc("Register a file's decompositions and operators")};
+  cl::list<std::string> sizes{"size", cl::value_desc("NAME=MIN..MAX"),
+                              cl::desc("Declare a size that varies, for the ARGs to use")};
+  cl::opt<bool> print_after_all{"print-after-all", cl::desc("Print the IR after each pass")};
+  cl::opt<bool> verify_each{"verify-each", cl::desc("Verify the IR after each pass")};
+  cl::opt<bool> time_passes{"time-passes", cl::desc("Print the time that each pass takes")};
+
   /// What follows `--`.
   std::vector<std::string> arguments;
 
@@ -41,7 +49,15 @@ struct CommonFlags : WithoutLlvmFlags {
   /// Throws if writing to `output` would replace a file that the tool reads, or one of `others`.
   void check_output(const std::string& output, llvm::ArrayRef<std::string> others = {}) const;
 
-  passes::Options pass_options(const Environment& environment) const;
+  /// Throws an input error if a `--size` is malformed.
+  std::vector<SizeRange> size_ranges() const;
+
+  PassMonitor pass_monitor() const;
+
+  /// Loads a source as `load_module` does, with passes that follow the flags and that the monitor
+  /// watches.
+  Module load(const Library& library, const std::shared_ptr<const Source>& source,
+              PassMonitor& monitor, const Options& options = {}) const;
 };
 
 /// Prints the complaint, and where to find the right usage.

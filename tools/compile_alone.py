@@ -17,7 +17,7 @@ def main() -> int:
     flags = compiler_flags(build)
 
     def compiles(file: Path) -> bool:
-        command = ["g++", "-fsyntax-only", *flags, str(file)]
+        command = ["ccache", "g++", "-c", "-fsyntax-only", *flags, str(file)]
         return not can_be_parsed(file, flags) or subprocess.run(command).returncode == 0
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -44,7 +44,7 @@ std::string label_of(const ir::Node& node) {
     const std::string literal =
         node.constant.kind() == Value::Kind::String
             ? quote(node.constant.to_string())
-            : ir::print_literal(node.constant, ir::TypeKind::Any, ir::LargeTensors::Abridged);
+            : ir::print_literal(node.constant, ir::TypeKind::Any, ir::abridged);
     std::size_t length = max_literal;
     while (length < literal.size() && (literal[length] & 0xC0) == 0x80) {
       ++length;  // To the end of the character.

@@ -7,7 +7,7 @@
 #include "core/npy.h"
 #include "frontend/archive/archive.h"
 #include "frontend/exported/program.h"
-#include "runtime/model.h"
+#include "runtime/contents.h"
 
 namespace taper::tools {
 namespace {
@@ -29,16 +29,28 @@ SourceFormat format_of(const Source& source) {
   return is_ir ? SourceFormat::IR : SourceFormat::Python;
 }
 
-Value evaluate_argument(const Module& module, const ir::Type& type, const std::string& text,
-                        const CallOptions& options) {
+RuntimeAccess::Expression compile_argument(const Module& module, const ir::Type& type,
+                                           const std::string& text,
+                                           llvm::ArrayRef<SizeRange> sizes) {
   if (!llvm::StringRef(text).ends_with_insensitive(".npy")) {
-    const auto expression = std::make_shared<const Source>("<argument>", text);
-    return RuntimeAccess::evaluate(module, expression, type, options);
+    return RuntimeAccess::expression(module, std::make_shared<const Source>("<argument>", text),
+                                     type, sizes);
   }
   if (!ir::is_subtype(ir::TypeKind::Tensor, type)) {
     fail("'{}' holds a Tensor, not {}", text, ir::annotation_of(type));
   }
-  return load_npy(text).to(RuntimeAccess::environment(module).device);
+  const Value array = load_npy(text).to(RuntimeAccess::environment(module).device);
+  return [array](auto&&... /*unused*/) { return array; };
+}
+
+template <typename Work>
+auto naming_parameter(const ir::Schema& signature, std::size_t index, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(ErrorKind::Input, "argument '{}' of {}: {}", signature.parameters[index].name,
+         signature.name, error.message());
+  }
 }
 
 }  // namespace
@@ -51,13 +63,14 @@ std::shared_ptr<const Source> read_source(const std::string& path) {
 }
 
 Module load_module(const Library& library, const std::shared_ptr<const Source>& source,
-                   const Options& options) {
-  return RuntimeAccess::module(library, source, format_of(*source), options);
+                   const Options& options, llvm::function_ref<void(passes::Options&)> configure) {
+  return RuntimeAccess::module(library, source, format_of(*source), options, std::nullopt,
+                               configure);
 }
 
 const ir::Function& find_definition(const Module& module, std::string_view name,
                                     llvm::ArrayRef<std::string> arguments) {
-  const Model* model = RuntimeAccess::model(module);
+  const Model* model = RuntimeAccess::contents(module).attributes.get();
   const std::string flat = frontend::flat_method("forward");
   const auto is_display = [](llvm::StringRef text) { return text.find_first_of("([{") == 0; };
   if (name.empty() && model != nullptr && model->is_exported() &&
@@ -67,34 +80,46 @@ const ir::Function& find_definition(const Module& module, std::string_view name,
   return RuntimeAccess::definition(module, name.empty() ? std::nullopt : std::optional(name));
 }
 
-std::vector<Value> evaluate_arguments(const Module& module, const ir::Schema& signature,
-                                      llvm::ArrayRef<std::string> arguments, CallOptions options) {
+ArgumentsAt compile_arguments(const Module& module, const ir::Schema& signature,
+                              llvm::ArrayRef<std::string> arguments,
+                              llvm::ArrayRef<SizeRange> sizes,
+                              std::function<CallOptions()> options) {
   if (arguments.size() > signature.parameters.size()) {
     fail(ErrorKind::Input, "too many arguments: {} takes {}, but got {}", signature.name,
          signature.parameters.size(), arguments.size());
   }
 
-  std::vector<Value> values;
-  for (const auto& [parameter, text] : llvm::zip(signature.parameters, arguments)) {
-    if (options.seed) {
-      ++*options.seed;  // So that two `torch.randn(3)` differ from each other, and from the call's.
-    }
-    try {
-      values.push_back(evaluate_argument(module, ir::without_facts(parameter.type), text, options));
-    } catch (const Error& error) {
-      fail(ErrorKind::Input, "argument '{}' of {}: {}", parameter.name, signature.name,
-           error.message());
-    }
-  }
-
-  for (const ir::Parameter& parameter : llvm::drop_begin(signature.parameters, values.size())) {
-    if (!parameter.default_value) {
+  std::vector<RuntimeAccess::Expression> expressions;
+  for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
+    if (index < arguments.size()) {
+      expressions.push_back(naming_parameter(signature, index, [&, index = index] {
+        return compile_argument(module, ir::without_facts(signature.parameters[index].type),
+                                arguments[index], sizes);
+      }));
+    } else if (!parameter.default_value) {
       fail(ErrorKind::Input, "{} needs an argument for '{}: {}'; arguments follow '--'",
            signature.name, parameter.name, ir::annotation_of(parameter.type));
     }
-    values.push_back(*parameter.default_value);
   }
-  return values;
+
+  return [&signature, expressions,
+          options = std::move(options)](std::span<const std::int64_t> values) {
+    CallOptions limits = options();
+    std::vector<Value> results;
+    for (const RuntimeAccess::Expression& expression : expressions) {
+      if (limits.seed) {
+        ++*limits
+               .seed;  // So that two `torch.randn(3)` differ from each other, and from the call's.
+      }
+      results.push_back(naming_parameter(signature, results.size(), [&] {
+        return expression({values.data(), values.size()}, limits);
+      }));
+    }
+    for (const ir::Parameter& parameter : llvm::drop_begin(signature.parameters, results.size())) {
+      results.push_back(*parameter.default_value);
+    }
+    return results;
+  };
 }
 
 }  // namespace taper::tools

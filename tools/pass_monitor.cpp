@@ -11,19 +11,21 @@ namespace taper::tools {
 
 void PassMonitor::attach(passes::Options& options) {
   const ir::FindOverloads operators = ir::overloads_in(options.environment.operators);
-  options.around_pass = [this, operators](const passes::Pass& pass, const ir::Graph& graph,
-                                          llvm::function_ref<void()> run) {
+  options.around_pass = [this, operators](const passes::Pass& pass,
+                                          llvm::function_ref<const ir::Graph&()> run) {
+    const ir::Graph* graph = nullptr;
     Total& total = totals_[pass.name];
     ++total.runs;
-    total.time += time_once(run);
+    total.time += time_once([&] { graph = &run(); });
 
     if (settings_.prints) {
-      fmt::print(stderr, "{} IR after {}\n{}", split_marker, pass.name,
-                 ir::print(graph, operators, settings_.large_tensors));
+      fmt::print(
+          stderr, "{} IR after {}\n{}", split_marker, pass.name,
+          ir::print(*graph, operators, {settings_.abridges ? ir::abridged : ir::OmitElements()}));
     }
     try {
       if (settings_.verifies) {
-        ir::verify(graph);
+        ir::verify(*graph);
       }
     } catch (const Error& error) {
       fail(ErrorKind::Compile, "the pass '{}' left invalid IR:\n{}", pass.name, error.what());

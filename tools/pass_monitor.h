@@ -16,7 +16,7 @@ class PassMonitor {
   struct Settings {
     bool prints = false;  ///< The IR after each pass, on the standard error.
     bool verifies = false;
-    ir::LargeTensors large_tensors = ir::LargeTensors::Whole;
+    bool abridges = false;  ///< Whether large tensors are left out of what it prints.
   };
 
   explicit PassMonitor(Settings settings) : settings_(settings) {}

@@ -8,8 +8,10 @@
 #include "ir/builder.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "ir/weights_file.h"
+#include "runtime/contents.h"
 #include "runtime/inspect.h"
-#include "runtime/model.h"
+#include "runtime/size_probes.h"
 #include "tools/catalog.h"
 #include "tools/command_line.h"
 #include "tools/dot.h"
@@ -17,6 +19,7 @@
 #include "tools/input.h"
 #include "tools/pass_monitor.h"
 #include "tools/test_input.h"
+#include "trace/size_history.h"
 
 namespace taper::tools {
 namespace {
@@ -49,9 +52,6 @@ struct OptFlags : CommonFlags {
       "profiles", cl::value_desc("file"),
       cl::desc("Propagate types through the operators that it profiles")};
 
-  cl::opt<bool> print_after_all{"print-after-all", cl::desc("Print the IR after each pass")};
-  cl::opt<bool> verify_each{"verify-each", cl::desc("Verify the IR after each pass")};
-  cl::opt<bool> time_passes{"time-passes", cl::desc("Print the time that each pass takes")};
   cl::opt<bool> split_input{"split-input-file",
                             cl::desc("Take each part between '# -----' lines by itself")};
   cl::opt<bool> verify_diagnostics{"verify-diagnostics",
@@ -113,12 +113,6 @@ void run_passes(ir::Graph& graph, passes::Options options, llvm::ArrayRef<PassRe
   }
 }
 
-// A model's weights would bury its graph.
-ir::LargeTensors large_tensors(const OptFlags& flags) {
-  return frontend::is_archive(flags.file.getValue()) ? ir::LargeTensors::Abridged
-                                                     : ir::LargeTensors::Whole;
-}
-
 int architecture_number(llvm::StringRef name) {
   int number = 0;
   if (!name.starts_with("sm_") || name.drop_front(3).getAsInteger(10, number)) {
@@ -127,11 +121,77 @@ int architecture_number(llvm::StringRef name) {
   return number;
 }
 
-std::string emit(std::unique_ptr<ir::Graph> graph, const OptFlags& flags,
-                 const std::optional<std::vector<Value>>& arguments,
-                 const Environment& environment) {
+// A function, as the flags and the ARGs have it.
+struct Subject {
+  const Module& module;
+  const ir::Function& definition;
+  std::unique_ptr<ir::Graph> graph;
+  /// With the state first, if the function takes any.
+  std::optional<Assumptions> arguments{};
+  /// With `--size`, the same at other sizes.
+  std::vector<Value> earlier_arguments{};
+};
+
+// The sizes that vary are those that differ between two sets of arguments.
+void evaluate_arguments(Subject& subject, const OptFlags& flags) {
+  const std::vector<SizeRange> ranges = flags.size_ranges();
+  const ArgumentsAt arguments_at =
+      compile_arguments(subject.module, subject.definition.signature(), flags.arguments, ranges,
+                        [] { return CallOptions{.seed = 0}; });
+  std::vector<SizeHistory::Declared> declared;
+  for (const SizeRange& range : ranges) {
+    declared.push_back({range.name, range.min, range.max});
+  }
+
+  SizeHistory history;
+  Signature signature;
+  for (int choice = ranges.empty() ? 1 : 0; choice < 2; ++choice) {
+    const Shape sizes = distinct_sizes(ranges, choice);
+    for (auto&& [size, value] : llvm::zip(declared, sizes)) {
+      size.values.push_back(value);
+    }
+    subject.earlier_arguments = signature.slots;
+    signature.clear();
+    if (const Value* state = RuntimeAccess::state_for(subject.module, subject.definition)) {
+      signature.add(*state);
+    }
+    for (const Value& argument : arguments_at(sizes)) {
+      signature.add(argument);
+    }
+    history.add(signature);
+  }
+
+  std::vector<std::string> names;
+  std::ranges::transform(subject.graph->body().inputs(), std::back_inserter(names),
+                         &ir::Value::name);
+  subject.arguments = history.assume(signature, names, declared);
+}
+
+// A model's weights would bury its graph, so they go to a file beside it, or else are left out.
+std::string print_ir(const Subject& subject, std::optional<ir::WeightsWriter>& weights) {
+  const ModuleContents& contents = RuntimeAccess::contents(subject.module);
+  const bool has_state = RuntimeAccess::state_for(subject.module, subject.definition) != nullptr;
+  ir::TextOptions options{.signature = &subject.definition.signature(), .state = contents.state};
+  if (contents.has_weights) {
+    options.omit = [&](const Tensor& tensor) {
+      // State must keep the memory that its tensors share, however small.
+      return weights && (has_state || !ir::abridged(tensor).empty()) ? weights->add(tensor)
+                                                                     : ir::abridged(tensor);
+    };
+  }
+  return ir::print(*subject.graph,
+                   ir::overloads_in(RuntimeAccess::environment(subject.module).operators), options);
+}
+
+std::string emit(Subject subject, const OptFlags& flags,
+                 std::optional<ir::WeightsWriter>& weights) {
   const auto kernels = [&](KernelFormat format) {
-    return describe_kernels(std::move(graph), *arguments, environment, format);
+    const passes::Options& options = RuntimeAccess::pass_options(subject.module);
+    if (flags.pass_requests.empty()) {
+      passes::optimize(*subject.graph, options);  // As in any call.
+    }
+    return describe_kernels(std::move(subject.graph), subject.earlier_arguments,
+                            subject.arguments->examples, options, format);
   };
   switch (flags.emit.getValue()) {
     case Emit::Kernel:
@@ -146,60 +206,55 @@ std::string emit(std::unique_ptr<ir::Graph> graph, const OptFlags& flags,
       return cuda::compile_to_ptx(kernels(KernelFormat::CUDA),
                                   architecture_number(flags.architecture));
     case Emit::Dot:
-      return arguments ? kernels(KernelFormat::Dot) : draw_graph(*graph);
+      return subject.arguments ? kernels(KernelFormat::Dot) : draw_graph(*subject.graph);
     case Emit::IR:
       break;
   }
-  return ir::print(*graph, ir::overloads_in(environment.operators), large_tensors(flags));
+  return print_ir(subject, weights);
 }
 
 std::string transform(const Library& library, const std::shared_ptr<const Source>& source,
-                      const OptFlags& flags, PassMonitor& monitor) {
-  const Module module = load_module(library, source);
+                      const OptFlags& flags, PassMonitor& monitor,
+                      std::optional<ir::WeightsWriter>& weights) {
+  const Module module = flags.load(library, source, monitor);
   const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
-  std::unique_ptr<ir::Graph> graph = ir::clone(definition.graph());
+  Subject subject{module, definition, ir::clone(definition.graph())};
+  ir::Graph& graph = *subject.graph;
   if (flags.verify_each) {
-    ir::verify(*graph);
+    ir::verify(graph);
   }
 
-  std::optional<std::vector<Value>> arguments;
+  passes::Options options = RuntimeAccess::pass_options(module);
   if (!flags.arguments.empty() || (flags.emit != Emit::IR && flags.emit != Emit::Dot)) {
-    arguments = evaluate_arguments(module, definition.signature(), flags.arguments, {.seed = 0});
-    const Model* model = RuntimeAccess::model(module);
-    if (const Value* state = model != nullptr ? model->state_for(definition) : nullptr) {
-      arguments->insert(arguments->begin(), *state);
-    }
-    passes::specialize_inputs(*graph, *arguments);
+    evaluate_arguments(subject, flags);
+    options.arguments = &*subject.arguments;
+    passes::specialize_inputs(graph, *subject.arguments);
   }
-
-  passes::Options options = flags.pass_options(RuntimeAccess::environment(module));
   options.keep.assign(flags.keep.begin(), flags.keep.end());
   llvm::append_range(options.keep, profiled_operators(module));
-  monitor.attach(options);
-  run_passes(*graph, options, flags.pass_requests);
+  run_passes(graph, options, flags.pass_requests);
   if (!flags.profiles.empty()) {
-    passes::run_pass(*passes::find_pass("inline"), *graph, options);
-    passes::run_pass(*passes::find_pass("constant-propagation"), *graph, options);
-    check_profiled_calls(*graph, module);
+    passes::run_pass("inline", graph, options);
+    passes::run_pass("constant-propagation", graph, options);
+    check_profiled_calls(graph, module);
   }
   if (flags.emit == Emit::IR && (!flags.pass_requests.empty() || !flags.profiles.empty())) {
-    passes::require_input_types(*graph, options.environment.operators);
+    passes::require_input_types(graph, options.environment.operators);
   }
-  return emit(std::move(graph), flags, arguments, options.environment);
+  return emit(std::move(subject), flags, weights);
 }
 
 // Goes on past a part that fails, so that one run shows every failure.
-ExitStatus transform_parts(const Library& library, const OptFlags& flags, std::string& output) {
+ExitStatus transform_parts(const Library& library, const OptFlags& flags, std::string& output,
+                           std::optional<ir::WeightsWriter>& weights) {
   const std::shared_ptr<const Source> source = read_source(flags.file);
-  PassMonitor monitor({.prints = flags.print_after_all,
-                       .verifies = flags.verify_each,
-                       .large_tensors = large_tensors(flags)});
+  PassMonitor monitor = flags.pass_monitor();
   ExitStatus status = Success;
 
   for (const auto& part : flags.split_input ? split_source(*source) : std::vector{source}) {
     std::optional<Error> error;
     try {
-      const std::string text = transform(library, part, flags, monitor);
+      const std::string text = transform(library, part, flags, monitor, weights);
       output += output.empty() ? text : fmt::format("{}\n{}", split_marker, text);
     } catch (const Error& thrown) {
       error = thrown;
@@ -234,7 +289,7 @@ std::string describe_library(const Library& library, const OptFlags& flags) {
 
 ExitStatus check_archive(const Library& library, const std::string& file) {
   const Module module = load_module(library, read_source(file));
-  Model* model = RuntimeAccess::model(module);
+  Model* model = RuntimeAccess::contents(module).attributes.get();
   if (model == nullptr) {
     fail(ErrorKind::Input, "--check takes a TorchScript archive, which '{}' is not", file);
   }
@@ -254,16 +309,25 @@ ExitStatus write_output(const OptFlags& flags) {
     return check_archive(library, flags.file);
   }
   std::string output;
+  const std::filesystem::path weights_path = flags.output + ".weights";
+  std::optional<ir::WeightsWriter> weights;
+  if (flags.output != "-") {
+    weights.emplace(weights_path.filename().string());
+  }
   ExitStatus status = Success;
   if (flags.asks_about_library()) {
     output = describe_library(library, flags);
   } else {
-    status = transform_parts(library, flags, output);
+    status = transform_parts(library, flags, output, weights);
   }
 
   if (flags.output == "-") {
     fmt::print("{}", output);
   } else if (status == Success) {
+    if (!weights->contents().empty()) {
+      flags.check_output(weights_path, flags.profiles);
+      write_file(weights_path, weights->contents());
+    }
     write_file(flags.output.getValue(), output);
   }
   return status;

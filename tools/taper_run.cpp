@@ -62,6 +62,7 @@ struct RunFlags : CommonFlags {
       cl::desc("Write the result's tensors to PREFIX0.npy, PREFIX1.npy, ...")};
   cl::opt<bool> bench{"bench", cl::desc("Print how long a call takes instead of its result")};
   cl::opt<bool> profile{"profile", cl::desc("Print where the time goes instead of the result")};
+  cl::opt<bool> explain_plans{"explain-plans", cl::desc("Say why each plan is made")};
   cl::opt<std::string> record_profiles{
       "record-profiles", cl::value_desc("file"),
       cl::desc("Write the profiles of the custom operators called")};
@@ -72,10 +73,16 @@ struct RunFlags : CommonFlags {
                       cl::desc("Run command lines from the standard input, each a JSON array")};
 
   Options options() const {
-    return {.backend = backend,
-            .threads = static_cast<int>(threads),
-            .optimize = !no_optimize,
-            .max_vector_bits = static_cast<int>(vector_bits)};
+    Options options{.backend = backend,
+                    .threads = static_cast<int>(threads),
+                    .optimize = !no_optimize,
+                    .max_vector_bits = static_cast<int>(vector_bits)};
+    if (explain_plans) {
+      options.explain_plans = [](std::string_view line) {
+        fmt::print(stderr, "new plan at {}\n", line);
+      };
+    }
+    return options;
   }
 
   /// For a call that starts now.
@@ -170,14 +177,17 @@ ExitStatus run_function(const RunFlags& flags) {
   if (!flags.record_profiles.empty()) {
     options.record_profiles.emplace();
   }
-  const Module module = load_module(library, read_source(flags.file), options);
-  const passes::Options pass_options = flags.pass_options(RuntimeAccess::environment(module));
-  passes::check_options(pass_options);
+  PassMonitor monitor = flags.pass_monitor();
+  const Module module = flags.load(library, read_source(flags.file), monitor, options);
 
   const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
   const ir::Schema& signature = definition.signature();
-  const CallArguments arguments(
-      signature, evaluate_arguments(module, signature, flags.arguments, flags.call_options()));
+  const std::vector<SizeRange> ranges = flags.size_ranges();
+  std::vector<std::int64_t> largest;
+  std::ranges::transform(ranges, std::back_inserter(largest), &SizeRange::max);
+  const ArgumentsAt arguments_at = compile_arguments(module, signature, flags.arguments, ranges,
+                                                     [&] { return flags.call_options(); });
+  const CallArguments arguments(signature, arguments_at(largest));
 
   std::optional<Profiler>& profiler = RuntimeAccess::planner(module).profiler;
   if (flags.profile) {
@@ -195,9 +205,15 @@ ExitStatus run_function(const RunFlags& flags) {
   };
   Value result;
   const Microseconds first_call = time_once([&] {
-    function = RuntimeAccess::compile(module, definition, pass_options);
+    function = RuntimeAccess::compile(module, definition);
+    if (!ranges.empty()) {
+      function->prepare(ranges, arguments_at, flags.call_options());
+    }
     result = call();
   });
+  if (flags.time_passes) {
+    fmt::print(stderr, "{}", monitor.timing_report());
+  }
 
   if (options.record_profiles) {
     options.record_profiles->save(flags.record_profiles.getValue());

@@ -1,7 +1,8 @@
 """Runs clang-tidy on C++ files, on every core: tidy.py BUILD_FOLDER FILE...
 
 Nearly all of clang-tidy's time goes into the headers, so the files of each top-level folder are
-checked as one translation unit. A unit that passed is skipped until a file that it reads changes.
+checked as one translation unit. A unit that passed is skipped, in any checkout, until a file
+that it reads changes.
 """
 
 import hashlib
@@ -17,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CLANG_TIDY = "clang-tidy-19"
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "taper" / "tidy"
 
 
 def compiler_flags(build: Path) -> list[str]:
@@ -56,7 +58,7 @@ def fingerprint(unit: Path, flags: list[str]) -> str:
     """Covers the tool, its settings, and each of the project's files that the unit reads."""
     rule = subprocess.run(["g++", "-MM", *flags, unit], capture_output=True, text=True).stdout
     digest = hashlib.sha256(subprocess.check_output([CLANG_TIDY, "--version"]))
-    digest.update(shlex.join(flags).encode())
+    digest.update(shlex.join(flags).replace(os.getcwd(), ".").encode())
     for path in [".clang-tidy", str(unit), *shlex.split(rule.replace("\\\n", " "))[1:]]:
         digest.update(Path(path).read_bytes())
     return digest.hexdigest()
@@ -64,9 +66,8 @@ def fingerprint(unit: Path, flags: list[str]) -> str:
 
 def check(unit: Path, files: list[Path], flags: list[str]) -> bool:
     unit.write_text("".join(f'#include "{file}"\n' for file in files))
-    stamp = unit.with_suffix(".passed")
-    current = fingerprint(unit, flags)
-    if stamp.exists() and stamp.read_text() == current:
+    stamp = PASSED / fingerprint(unit, flags)
+    if stamp.exists():
         return True
 
     start = time.monotonic()
@@ -74,7 +75,7 @@ def check(unit: Path, files: list[Path], flags: list[str]) -> bool:
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     passed = result.returncode == 0
     if passed:
-        stamp.write_text(current)
+        stamp.touch()
     outcome = "passed" if passed else f"failed\n{result.stdout}"
     print(f"clang-tidy {unit.stem} ({time.monotonic() - start:.0f} s): {outcome}", flush=True)
     return passed
@@ -85,6 +86,7 @@ def main() -> int:
     flags = compiler_flags(build)
     files = [file for file in files if can_be_parsed(file, flags)]
     (build / "tidy").mkdir(exist_ok=True)
+    PASSED.mkdir(parents=True, exist_ok=True)
 
     # The largest go first, so that no core is left alone with one at the end.
     units = sorted(group_into_units(files).items(), key=lambda unit: -len(unit[1]))

@@ -68,7 +68,7 @@ DeviceChoice choose_device(const Operator& op, llvm::ArrayRef<Value> arguments, 
   if (is_view_operator(op)) {
     return {device};
   }
-  if (op.name == "aten::copy_" || op.name == "aten::copy") {
+  if (op.traits.has(Trait::CrossesDevices)) {
     return {device, true};
   }
 

@@ -1,13 +1,20 @@
 #include "trace/evaluator.h"
 
 #include <algorithm>
+#include <string>
+#include <utility>
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include "builtins/effects.h"
 #include "core/budget.h"
+#include "core/container.h"
 #include "core/error.h"
 #include "core/stack.h"
-#include "trace/devices.h"
+#include "core/tensor.h"
+#include "ir/overloads.h"
+#include "trace/limits.h"
 #include "trace/primitive_rules.h"
 
 namespace taper {
@@ -15,20 +22,11 @@ namespace {
 
 using ir::NodeKind;
 
-// Past either, a loop or a call is left to the interpreter rather than unrolled.
-constexpr std::int64_t max_evaluated_nodes = 5'000'000;
-constexpr std::size_t max_steps = 50'000;
-
-constexpr std::size_t max_nesting = 256;
-constexpr std::size_t max_inner_sequences = 100'000;
-
 // Shows the first turn of the cycle, if operators form one.
-std::string describe_recursion(llvm::ArrayRef<const ir::Node*> stack, const ir::Function& callee) {
-  std::vector<const ir::Node*> operators;
-  llvm::copy_if(stack, std::back_inserter(operators),
-                [](const ir::Node* node) { return is_tensor_operator(*node); });
-  for (auto first = operators.begin(); first != operators.end(); ++first) {
-    if (const auto again = std::find(first + 1, operators.end(), *first);
+std::string describe_recursion(llvm::ArrayRef<const ir::Node*> operators,
+                               const ir::Function& callee) {
+  for (const auto* first = operators.begin(); first != operators.end(); ++first) {
+    if (const auto* again = std::find(first + 1, operators.end(), *first);
         again != operators.end()) {
       std::string cycle = (*first)->schema->qualified_name();
       while (first != again) {
@@ -40,68 +38,97 @@ std::string describe_recursion(llvm::ArrayRef<const ir::Node*> stack, const ir::
   return fmt::format("'{}' may be defined in terms of itself", callee.name());
 }
 
-llvm::SmallVector<Value, 6> values_in(const Evaluator::Frame& frame,
-                                      llvm::ArrayRef<ir::Value*> sources) {
-  llvm::SmallVector<Value, 6> values;
-  for (const ir::Value* source : sources) {
-    values.push_back(frame[source->id()]);
-  }
-  return values;
-}
-
-void assign(Evaluator::Frame& frame, llvm::ArrayRef<ir::Value*> targets,
-            llvm::ArrayRef<Value> values) {
-  for (const auto& [target, value] : llvm::zip_equal(targets, values)) {
-    frame[target->id()] = value;
-  }
-}
-
-bool is_numeric(const Value& value) {
-  return is_number(value) || (value.kind() == Value::Kind::Opaque && is_number(example_of(value)));
-}
-
-// Counts the value's lists and tuples. A search for symbols visits them all, so a list that holds
-// one list twice at each of many levels is left to the interpreter.
-std::size_t require_walkable(const Value& value, std::size_t depth = 0) {
-  if (!is_sequence(value)) {
-    return 0;
-  }
-  std::size_t count = 1;
-  for (const Value& item : items_of(value)) {
-    if (depth == max_nesting || count > max_inner_sequences) {
-      throw NotKnownYet{};
-    }
-    count += require_walkable(item, depth + 1);
-  }
-  return count;
-}
-
-// A number's kind is part of the signature, so these need no guard on its value.
-bool reads_only_kinds(const ir::Node& node) {
-  return node.kind == NodeKind::IsInstance || node.name() == "aten::result_type";
-}
-
-// Whether a node that only moves values passes this argument on without looking at it.
-bool passes_through(const ir::Node& node, std::size_t index) {
-  if (node.kind != NodeKind::Operator) {
-    return node.kind < NodeKind::TupleIndex || (node.kind == NodeKind::TupleIndex && index == 0);
-  }
-  const auto& parameters = node.schema->parameters;
-  return operator_of(node).host.kind == HostKind::Moves && index < parameters.size() &&
-         (ir::mentions(parameters[index].type, ir::TypeKind::Variable) ||
-          parameters[index].type.is(ir::TypeKind::Any));
+// Whether straight code hands its work to one operator, as an alias or a derived form does.
+bool only_forwards(const ir::Function& function) {
+  const auto is_decomposed = [](const ir::Node& node) {
+    return is_tensor_operator(node) && operator_of(node).primitive == nullptr;
+  };
+  const ir::Block& body = function.graph().body();
+  return llvm::count_if(body, is_decomposed) == 1 &&
+         llvm::all_of(body, [](const ir::Node& node) { return node.blocks().empty(); });
 }
 
 }  // namespace
 
+Evaluator::Evaluator(ir::Graph& graph, const Environment& environment, Goal goal,
+                     const Assumptions* assumptions)
+    : graph_(graph),
+      environment_(environment),
+      goal_(std::move(goal)),
+      assumptions_(assumptions),
+      writer_(graph, environment.operators, assumptions != nullptr),
+      device_(assumptions != nullptr ? assumptions->device : environment.device) {}
+
+Evaluator::Values Evaluator::arguments() {
+  Values values;
+  for (const auto [index, input] : llvm::enumerate(graph_.body().inputs())) {
+    writer_.at_top([&, index = index, input = input] {
+      values.push_back(assumptions_ != nullptr
+                           ? define_argument(input, assumptions_->examples[index])
+                           : define(input));
+    });
+  }
+  return values;
+}
+
+void Evaluator::finish(llvm::ArrayRef<ir::Value*> outputs, const Frame& frame) {
+  close(graph_.body(), outputs, frame);
+  writer_.finish(assumptions_ != nullptr ? assumptions_->algebra.get() : nullptr);
+}
+
+// The writer, with the place of the node being evaluated.
+GraphWriter& Evaluator::writer() {
+  std::shared_ptr<const CallSite> site;
+  const auto place_of = [&](const ir::Node& node) {
+    return site ? inlined_at(node.location, site) : node.location;
+  };
+  for (Step& step : llvm::MutableArrayRef(stack_).drop_back(stack_.empty() ? 0 : 1)) {
+    const ir::Node& node = *step.node;
+    if (!step.site && node.blocks().empty()) {
+      step.site = std::make_shared<const CallSite>(
+          CallSite{place_of(node), is_tensor_operator(node) ? node.schema->name : ""});
+    }
+    site = step.site ? step.site : site;
+  }
+  if (!stack_.empty()) {
+    writer_.location = place_of(*stack_.back().node);
+  }
+  return writer_;
+}
+
+Evaluator::Values Evaluator::values_in(const Frame& frame,
+                                       llvm::ArrayRef<ir::Value*> sources) const {
+  Values values;
+  for (const ir::Value* source : sources) {
+    values.push_back(resolved(frame[source->id()]));
+  }
+  return values;
+}
+
+void Evaluator::assign(Frame& frame, llvm::ArrayRef<ir::Value*> targets,
+                       llvm::ArrayRef<Value> values) {
+  for (const auto& [target, value] : llvm::zip(targets, values)) {
+    frame[target->id()] = value;
+  }
+}
+
+void Evaluator::evaluate(const ir::Block& block, Frame& frame) {
+  check_stack();
+  for (const ir::Node& node : block) {
+    if (has_raised_) {
+      return;
+    }
+    evaluate(node, frame);
+  }
+}
+
 void Evaluator::evaluate(const ir::Node& node, Frame& frame) {
   ++evaluated_;
   if (node.kind == NodeKind::Constant) {
-    frame[node.output()->id()] = node.constant;
-    return;
+    return evaluate_constant(node, frame);
   }
-
-  recorder_.stack.push_back(&node);
+  stack_.push_back({&node});
+  const auto pop = llvm::make_scope_exit([&] { stack_.pop_back(); });
   try {
     dispatch(node, frame);
   } catch (const Error& error) {
@@ -110,201 +137,232 @@ void Evaluator::evaluate(const ir::Node& node, Frame& frame) {
     }
     throw unwound_through(error, node.location, is_tensor_operator(node) ? node.name() : "");
   }
-  recorder_.stack.pop_back();
+
+  // The user's names say more than those in decompositions.
+  for (const ir::Value* output :
+       operator_depth_ == 0 && !goal_.is_plan ? node.outputs() : std::nullopt) {
+    const Residual* residual = residual_of(frame[output->id()]);
+    if (residual != nullptr && residual->value != nullptr && residual->value->name.empty()) {
+      residual->value->name = output->name;
+    }
+  }
+}
+
+void Evaluator::evaluate_constant(const ir::Node& node, Frame& frame) {
+  Value& value = frame[node.output()->id()] = node.constant;
+  if (is_simple(value) || (goal_.is_plan && value.kind() == Value::Kind::Tensor)) {
+    return;
+  }
+  ir::Value* copy = nullptr;
+  if (value.kind() == Value::Kind::Tensor) {
+    copy = writer_.value_of(value);
+  } else {
+    writer_.at_top([&] { copy = writer_.add_once(node, {}, node.output()->type).output(); });
+    writer_.note_borrowed(value, copy, /*is_constant=*/true);
+  }
+  copy->name = copy->name.empty() ? node.output()->name : copy->name;
 }
 
 void Evaluator::dispatch(const ir::Node& node, Frame& frame) {
-  auto arguments = values_in(frame, node.inputs());
   switch (node.kind) {
-    case NodeKind::Call:
-      count_expansion();
-      return assign(frame, node.outputs(), call(*node.callee, arguments));
+    case NodeKind::If:
+      return evaluate_branch(node, frame);
     case NodeKind::Loop:
       return evaluate_loop(node, frame);
-    case NodeKind::If:
-    case NodeKind::FusionGroup: {
-      const bool takes_first = arguments.empty() || symbols_.pin(arguments[0]).to_bool();
-      const ir::Block& block = node.block(takes_first ? 0 : 1);
-      evaluate_block(block, frame);
-      return assign(frame, node.outputs(), values_in(frame, block.outputs()));
-    }
+    case NodeKind::FusionGroup:
+      evaluate(node.block(), frame);
+      return assign(frame, node.outputs(), values_in(frame, node.block().outputs()));
     default:
-      return assign(frame, node.outputs(),
-                    is_tensor_operator(node) ? apply(operator_of(node), arguments)
-                                             : apply_host(node, arguments));
+      break;
   }
+  Values arguments = values_in(frame, node.inputs());
+  assign(frame, node.outputs(),
+         node.kind == NodeKind::Call ? evaluate_call(node, arguments)
+         : is_tensor_operator(node)  ? apply(node, arguments)
+                                     : apply_host(node, std::move(arguments)));
 }
 
-void Evaluator::count_expansion() {
-  if (++evaluated_ > max_evaluated_nodes || recorder_.step_count() > max_steps) {
+// Whether there is budget left to enter a call or to make one more trip.
+bool Evaluator::can_go_on() {
+  check_budget();
+  const bool can =
+      ++evaluated_ <= goal_.budget && (!goal_.is_plan || primitives_ <= max_planned_primitives);
+  if (!can && (goal_.is_plan || is_inferring_)) {
     throw NotKnownYet{};
   }
+  return can;
 }
 
-void Evaluator::evaluate_block(const ir::Block& block, Frame& frame) {
-  check_stack();
-  for (const ir::Node& node : block) {
-    evaluate(node, frame);
-  }
-}
-
-void Evaluator::evaluate_loop(const ir::Node& node, Frame& frame) {
-  const ir::Block& body = node.block();
-  const std::int64_t limit = symbols_.pin(frame[node.input(0)->id()]).to_int();
-  auto state =
-      values_in(frame, node.inputs().drop_front());  // The condition, then what is carried.
-
-  for (std::int64_t index = 0; index < limit && symbols_.pin(state[0]).to_bool(); ++index) {
-    count_expansion();
-    check_budget();
-    state[0] = index;
-    assign(frame, body.inputs(), state);
-    evaluate_block(body, frame);
-    state = values_in(frame, body.outputs());
-  }
-  assign(frame, node.outputs(), llvm::ArrayRef(state).drop_front());
+Evaluator::Values Evaluator::evaluate_call(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
+  const bool enters =
+      goal_.is_plan || (stack_.size() < max_pass_nesting &&
+                        (operator_depth_ > 0 || (goal_.enters && goal_.enters(*node.callee))));
+  return enters && can_go_on() ? Values{call(*node.callee, arguments)} : leave(node, arguments);
 }
 
 Value Evaluator::call(const ir::Function& function, llvm::ArrayRef<Value> arguments) {
-  if (recorder_.stack.size() > max_nesting) {
-    fail("calls nest too deeply: {}", describe_recursion(recorder_.stack, function));
+  if (stack_.size() > max_nesting && goal_.is_plan) {
+    std::vector<const ir::Node*> operators;
+    for (const Step& step : stack_) {
+      if (is_tensor_operator(*step.node)) {
+        operators.push_back(step.node);
+      }
+    }
+    fail("calls nest too deeply: {}", describe_recursion(operators, function));
   }
-  check_budget();
   const ir::Graph& graph = function.graph();
   Frame frame(graph.value_count());
   assign(frame, graph.body().inputs(), arguments);
-  evaluate_block(graph.body(), frame);
+  evaluate(graph.body(), frame);
   return frame[graph.body().output()->id()];
 }
 
-Evaluator::Results Evaluator::apply(const Operator& op, llvm::ArrayRef<Value> arguments) {
-  const DeviceChoice choice = choose_device(op, arguments, recorder_.device);
-  const llvm::SaveAndRestore device(recorder_.device, choice.device);
-  if (!choice.moves_arguments) {
-    return expand(op, arguments);
+Evaluator::Values Evaluator::apply(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
+  if (goal_.is_plan) {
+    return expand(node, arguments);
   }
-  return expand(op, move_arguments(arguments, choice.device, [&](const Tensor& tensor) {
-                  return recorder_.transfer(tensor);
-                }));
+  if (goal_.operators == Goal::Operators::Keep) {
+    return leave(node, arguments);
+  }
+  const bool is_known = has_layouts(arguments);
+  if (!should_expand(node, is_known) || !can_go_on()) {
+    return leave(node, arguments,
+                 is_known && !is_inferring_ ? infer(node, arguments) : std::vector<ir::Type>());
+  }
+  try {
+    return expand(node, arguments);
+  } catch (const Unexpanded&) {
+    return leave(node, arguments);
+  }
 }
 
-Evaluator::Results Evaluator::expand(const Operator& op, llvm::ArrayRef<Value> arguments) {
+bool Evaluator::should_expand(const ir::Node& node, bool has_layouts) const {
+  const Operator& op = operator_of(node);
+  const auto is_same = [&](const Step& step) { return step.node->schema == &op; };
+  if (stack_.size() >= max_pass_nesting || llvm::count_if(stack_, is_same) > max_repeats) {
+    return false;
+  }
+  if (is_inferring_ || op.primitive != nullptr) {
+    return has_layouts;
+  }
+  const bool is_users = operator_depth_ == 0 || (operator_depth_ == 1 && is_forwarding_);
+  return goal_.operators == Goal::Operators::Expand && goal_.expands(op) &&
+         (has_layouts ||
+          (llvm::count_if(stack_, is_same) == 1 && goal_.expands_blindly(op, is_users)));
+}
+
+// Outside a plan, it throws `Unexpanded` before it has written anything, if it is to throw at all.
+Evaluator::Values Evaluator::expand(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
+  const Operator& op = operator_of(node);
   // A decomposition comes first, since a user may put one in place of a library call.
   const ir::Function* decomposition =
       op.primitive == nullptr ? environment_.scripts.decomposition(op) : nullptr;
-  if (decomposition == nullptr) {
-    if (op.primitive == nullptr && op.library_call == nullptr) {
+
+  PrimitiveRules rules(*this);
+  Values moved;
+  const llvm::SaveAndRestore device(device_);
+  try {
+    if (decomposition == nullptr && op.primitive == nullptr && op.library_call == nullptr) {
       fail(ErrorKind::Unsupported, "unsupported: Taper does not implement {}", op.qualified_name());
     }
-    return record_primitive(op, arguments, recorder_);
+    moved = rules.move_to_device(op, arguments);
+    if (decomposition == nullptr) {
+      return rules.apply(op, moved);
+    }
+  } catch (const Error& error) {
+    if (goal_.is_plan || error.kind() == ErrorKind::Resource) {
+      throw;
+    }
+    throw Unexpanded{};
   }
 
-  const Value result = call(*decomposition, arguments);
-  if (op.results.size() <= 1) {
-    return Results(op.results.size(), result);
+  const llvm::SaveAndRestore depth(operator_depth_, operator_depth_ + 1);
+  const llvm::SaveAndRestore forwards(is_forwarding_,
+                                      !goal_.is_plan && only_forwards(*decomposition));
+  const Value result = resolved(call(*decomposition, moved));
+  if (op.results.size() <= 1 || has_raised_) {
+    return Values(op.results.size(), result);
   }
-  return {items_of(result).begin(), items_of(result).end()};
+  if (result.kind() == Value::Kind::Tuple) {
+    return Values(llvm::ArrayRef(items_of(result)));
+  }
+  Values parts;
+  ir::Value* tuple = writer().value_of(result);
+  for (ir::Value* part :
+       writer_.add({NodeKind::TupleUnpack}, tuple, tuple->type.elements()).outputs()) {
+    parts.push_back(define(part));
+  }
+  return parts;
 }
 
-Evaluator::Results Evaluator::apply_host(const ir::Node& node,
-                                         llvm::MutableArrayRef<Value> arguments) {
-  const HostOperator host = host_operator_of(node);
-  if (host.kind == HostKind::Effect) {
+// Expands the operator in a block that is then thrown away. Empty if that shows nothing.
+std::vector<ir::Type> Evaluator::infer(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
+  ir::Node& scratch = writer().add({NodeKind::FusionGroup}, {}, {});
+  std::vector<ir::Type> types;
+  writer_.inside(scratch.add_block(), [&] {
+    const llvm::SaveAndRestore inferring(is_inferring_, true);
+    const llvm::SaveAndRestore raised(has_raised_);
+    const llvm::SaveAndRestore epoch(epoch_);
+    const llvm::SaveAndRestore evaluated(evaluated_, std::int64_t{0});
+    const llvm::SaveAndRestore budget(goal_.budget, max_inference_nodes);
+    Values copies(arguments);  // So that the caller's lists do not escape.
+    for (Value& copy : copies) {
+      if (copy.kind() == Value::Kind::List) {
+        writer_.note_new(copy = Value::list(items_of(copy)));
+      }
+    }
+    try {
+      const Values results = expand(node, copies);
+      for (const auto [output, result] : llvm::zip(node.outputs(), results)) {
+        const bool is_known = !has_raised_ && output->type.is(ir::TypeKind::Tensor);
+        types.push_back(is_known ? type_of(result, output->type) : output->type);
+      }
+    } catch (const Unexpanded&) {
+      types.clear();
+    } catch (const NotKnownYet&) {
+      types.clear();
+    }
+  });
+  scratch.erase();
+  return types;
+}
+
+// Leaves the node to run. `types` are those of its outputs, if more is known than it says.
+Evaluator::Values Evaluator::leave(const ir::Node& node, llvm::ArrayRef<Value> arguments,
+                                   llvm::ArrayRef<ir::Type> types) {
+  if (goal_.is_plan) {
     throw NotKnownYet{};
   }
-  if (node.kind == NodeKind::Operator && std::ranges::any_of(arguments, open_symbol) &&
-      std::ranges::all_of(arguments, is_numeric)) {
-    if (Results results = apply_to_numbers(node, arguments); !results.empty()) {
-      return results;
-    }
+  writer();
+  llvm::SmallVector<ir::Value*> inputs;
+  std::vector<ir::Type> input_types;
+  bool writes_container = false;
+  for (const auto [index, argument] : llvm::enumerate(arguments)) {
+    const ir::Type& type = node.input(index)->type;
+    const bool is_copied =
+        is_container(argument) && only_reads_container(node, index) &&
+        (!is_sequence(argument) || items_of(argument).size() <= max_known_length);
+    inputs.push_back(is_copied ? writer_.copy_of(argument, type)
+                               : writer_.value_of(argument, type));
+    input_types.push_back(is_custom_operator(node) ? type_of(argument, type) : type);
+    writes_container |= holds_containers(type) && writes_input(node, index);
   }
 
-  if (node.kind == NodeKind::Cast) {
-    // It only checks the kinds, unless it makes a copy of a list.
-    require_walkable(arguments[0]);
-    const Value example = example_of(arguments[0]);
-    const bool is_copy =
-        identity_of(call_host(host.run, example, 1, &node).front()) != identity_of(example);
-    return {is_copy ? Value::list(arguments[0].to_list()) : arguments[0]};
+  std::optional<std::vector<ir::Type>> output_types;
+  if (is_custom_operator(node) && goal_.operators != Goal::Operators::Keep) {
+    output_types = environment_.scripts.profiled_results(operator_of(node), input_types);
   }
+  output_types = output_types    ? output_types
+                 : types.empty() ? ir::types_of(node.outputs())
+                                 : types.vec();
+  const ir::Node& copy = writer_.add(node, inputs, *output_types);
 
-  reveal_arguments(node, arguments);
-  Results results = call_host(host.run, arguments, node.outputs().size(), &node);
-  for (Value& result : results) {
-    // A tensor made on the host, as by `torch.tensor`, must be a new one in each run.
-    if (result.kind() == Value::Kind::Tensor && host.kind != HostKind::Moves &&
-        node.kind == NodeKind::Operator && !node.schema->results.front().alias &&
-        tensor_of(result).storage) {
-      result = copy_of_literal(result.to_tensor(), operator_of(node), arguments);
-    }
+  if (writes_container) {
+    writer_.release_arguments();
   }
-  return results;
-}
-
-// It goes to its device now, so that no run has to wait for a transfer.
-Tensor Evaluator::copy_of_literal(const Tensor& literal, const Operator& op,
-                                  llvm::ArrayRef<Value> arguments) {
-  const Device wanted = choose_device(op, arguments, recorder_.device).device;
-  const llvm::SaveAndRestore device(recorder_.device, wanted);
-  return recorder_.own(recorder_.copy(recorder_.read(literal.to(wanted))), literal->is_number);
-}
-
-// Records arithmetic on symbols. Gives nothing if the operator is no such thing.
-Evaluator::Results Evaluator::apply_to_numbers(const ir::Node& node,
-                                               llvm::ArrayRef<Value> arguments) {
-  const HostOperator host = operator_of(node).host;
-  const auto is_number_type = [](const ir::Value* output) {
-    return ir::is_subtype(output->type, ir::TypeKind::Number);
-  };
-  if (host.kind == HostKind::Raises || node.outputs().empty() || reads_only_kinds(node) ||
-      !std::ranges::all_of(node.outputs(), is_number_type)) {
-    return {};
-  }
-
-  llvm::SmallVector<Value, 4> examples;
-  std::ranges::transform(arguments, std::back_inserter(examples), example_of);
-  return symbols_.record(host.run, arguments,
-                         call_host(host.run, examples, node.outputs().size(), &node));
-}
-
-// Replaces the symbols that the node looks at with their values.
-void Evaluator::reveal_arguments(const ir::Node& node, llvm::MutableArrayRef<Value> arguments) {
-  const auto is_own_container = [&](const Value& value) {
-    return (is_sequence(value) || value.kind() == Value::Kind::Dict) && !recorder_.is_input(value);
-  };
-  const auto is_object = [](const Value& value) { return identity_of(value) != nullptr; };
-  if (is_identity_test(node)) {
-    if (std::ranges::all_of(arguments, is_object)) {
-      throw NotKnownYet{};  // Two inputs may be one object, which no signature shows.
-    }
-    return;
-  }
-
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    Value& argument = arguments[index];
-    const bool is_written = node.kind == NodeKind::Operator &&
-                            index < node.schema->parameters.size() &&
-                            node.schema->parameters[index].is_written();
-    if (is_written && !is_own_container(argument)) {
-      throw NotKnownYet{};
-    }
-    if (!is_object(argument) || passes_through(node, index)) {
-      continue;
-    }
-
-    require_walkable(argument);
-    if (reads_only_kinds(node)) {
-      argument = example_of(argument);
-      if (argument.kind() == Value::Kind::Dict) {  // The signature does not show what it holds.
-        throw NotKnownYet{};
-      }
-    } else if (!node.outputs().empty() && node.output()->type.is(ir::TypeKind::Tensor) &&
-               holds_symbol(argument)) {
-      throw NotKnownYet{};  // Rather than a plan for each value in `torch.tensor([a, b])`.
-    } else {
-      argument = symbols_.pin(argument);
-    }
-  }
+  epoch_ += changes_layout(node) ? 1 : 0;
+  has_raised_ = is_raise(node);
+  return Values(llvm::map_range(copy.outputs(), [&](ir::Value* output) { return define(output); }));
 }
 
 }  // namespace taper

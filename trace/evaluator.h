@@ -1,46 +1,151 @@
-// The partial evaluator: runs script code on placeholders and symbols, and so records its
-// primitives.
+// The partial evaluator: it runs code on what is known of its values, and writes a graph of the
+// rest.
+//
+// Constant propagation, decomposition and the planning of a call are all this one walk.
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallVector.h>
+
 #include "builtins/environment.h"
-#include "trace/recorder.h"
+#include "trace/assumptions.h"
+#include "trace/graph_writer.h"
+#include "trace/residual.h"
 
 namespace taper {
 
-/// Each method throws the error that the script would raise, or `NotKnownYet` at something that
-/// only the interpreter can do. After either, the recorder holds part of the work and must be
-/// discarded.
+struct Goal {
+  enum class Operators : std::uint8_t {
+    Keep,
+    Infer,   ///< Keep them, but work out the layouts of their results.
+    Expand,  ///< Down to primitives, where layouts are known.
+  };
+  Operators operators = Operators::Keep;
+
+  /// A plan holds no branch, loop, effect or reading of elements. At one of those the evaluator
+  /// throws `NotKnownYet`, and at an error it throws that. Otherwise all of these stay in the
+  /// graph.
+  bool is_plan = false;
+
+  /// Whether to enter a call in the user's code. Those in decompositions are always entered.
+  std::function<bool(const ir::Function&)> enters{};
+  /// With `Expand`, whether an operator is to be expanded at all, and whether even for layouts that
+  /// are not known. `is_users` is false for one that a decomposition applies.
+  std::function<bool(const Operator&)> expands{};
+  std::function<bool(const Operator&, bool is_users)> expands_blindly{};
+  /// Once it has evaluated this many nodes, it unrolls and expands no more.
+  std::int64_t budget = 0;
+};
+
+/// After any exception it must be discarded, along with its graph.
 class Evaluator {
  public:
   /// The values of one call, by `ir::Value::id`.
   using Frame = std::vector<Value>;
-  using Results = llvm::SmallVector<Value, 1>;
+  using Values = llvm::SmallVector<Value, 6>;
 
-  Evaluator(const Environment& environment, Recorder& recorder)
-      : environment_(environment), recorder_(recorder), symbols_(recorder.symbols()) {}
+  /// Writes to the end of `graph`. Without assumptions, it trusts the types of the graph's inputs.
+  Evaluator(ir::Graph& graph, const Environment& environment, Goal goal,
+            const Assumptions* assumptions);
 
+  /// What stands for each of the graph's inputs. Call it first.
+  Values arguments();
+  /// Stops after a node that is sure to raise.
+  void evaluate(const ir::Block& block, Frame& frame);
   void evaluate(const ir::Node& node, Frame& frame);
-
-  /// Applies a tensor operator.
-  Results apply(const Operator& op, llvm::ArrayRef<Value> arguments);
+  /// Makes these values the graph's outputs.
+  void finish(llvm::ArrayRef<ir::Value*> outputs, const Frame& frame);
 
  private:
-  void dispatch(const ir::Node& node, Frame& frame);
-  void count_expansion();
-  void evaluate_block(const ir::Block& block, Frame& frame);
-  void evaluate_loop(const ir::Node& node, Frame& frame);
-  Value call(const ir::Function& function, llvm::ArrayRef<Value> arguments);
-  Results expand(const Operator& op, llvm::ArrayRef<Value> arguments);
-  Tensor copy_of_literal(const Tensor& literal, const Operator& op,
-                         llvm::ArrayRef<Value> arguments);
-  Results apply_host(const ir::Node& node, llvm::MutableArrayRef<Value> arguments);
-  Results apply_to_numbers(const ir::Node& node, llvm::ArrayRef<Value> arguments);
-  void reveal_arguments(const ir::Node& node, llvm::MutableArrayRef<Value> arguments);
+  friend class PrimitiveRules;
 
+  // Outside a plan: the operator has to stay as it is, if only to raise its error.
+  struct Unexpanded {};
+
+  struct Step {
+    const ir::Node* node;
+    std::shared_ptr<const CallSite> site{};  // For the code that it leads to. Made on first use.
+  };
+
+  // Calls and tensor operators, in evaluator.cpp.
+  void dispatch(const ir::Node& node, Frame& frame);
+  Values values_in(const Frame& frame, llvm::ArrayRef<ir::Value*> sources) const;
+  static void assign(Frame& frame, llvm::ArrayRef<ir::Value*> targets,
+                     llvm::ArrayRef<Value> values);
+  void evaluate_constant(const ir::Node& node, Frame& frame);
+  Values evaluate_call(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  Value call(const ir::Function& function, llvm::ArrayRef<Value> arguments);
+  Values apply(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  bool should_expand(const ir::Node& node, bool has_layouts) const;
+  Values expand(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  std::vector<ir::Type> infer(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  Values leave(const ir::Node& node, llvm::ArrayRef<Value> arguments,
+               llvm::ArrayRef<ir::Type> types = {});
+  bool can_go_on();
+  GraphWriter& writer();
+
+  // Branches and loops, in control_flow.cpp.
+  void evaluate_branch(const ir::Node& node, Frame& frame);
+  void leave_branch(const ir::Node& node, const Value& condition, Frame& frame);
+  void join_arms(const ir::Node& node, ir::Node& branch, const Value& condition, Frame& frame);
+  void evaluate_loop(const ir::Node& node, Frame& frame);
+  std::int64_t trips_to_unroll(const ir::Node& loop, const Frame& frame);
+  void leave_loop(const ir::Node& node, Frame& frame, std::int64_t done, const Values& state);
+  void close(ir::Block& block, llvm::ArrayRef<ir::Value*> sources, const Frame& frame);
+
+  // Host operators, in host_nodes.cpp.
+  Values apply_host(const ir::Node& node, Values arguments);
+  std::optional<Value> answer_by_type(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  std::optional<Values> apply_to_examples(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  std::optional<Values> apply_to_known(const ir::Node& node, HostOperator host, Values arguments);
+  bool reveal(const ir::Node& node, HostOperator host, std::size_t index, Value& argument);
+  std::optional<Value> known_value(const ir::Node& node, const Value& value, std::size_t& budget);
+  Values apply_to_literal(const ir::Node& node, HostOperator host, llvm::ArrayRef<Value> arguments);
+
+  // What is known of a value, in knowledge.cpp.
+  Value resolved(const Value& value) const;
+  Value define(ir::Value* value);
+  Value define_number(ir::Value* value, const Value& example, bool varies);
+  Value define_tensor(ir::Value* value, SizedLayout layout);
+  Value define_argument(ir::Value* value, const Value& example);
+  Value define_tensor_argument(ir::Value* value, const Value& example);
+  ir::Value* narrowed(ir::Value* value, const ir::Type& type, bool guards);
+  Residual* tensor(const Value& value);
+  const SizedLayout* layout_of(const Value& value);
+  bool has_layouts(llvm::ArrayRef<Value> values);
+  Value shell_of(const Value& value);
+  ir::Type type_of(const Value& value, const ir::Type& declared);
+  std::optional<Value> pin(const Value& value);
+
+  ir::Graph& graph_;
   const Environment& environment_;
-  Recorder& recorder_;
-  Symbols& symbols_;
+  Goal goal_;
+  const Assumptions* assumptions_;
+  GraphWriter writer_;
+
+  std::vector<Step> stack_;
+  Device device_;
+  int operator_depth_ = 0;
+  bool is_forwarding_ = false;  // Whether the innermost operator only hands its work to another.
+  bool is_inferring_ = false;
+  int loop_depth_ = 0;
+  bool has_raised_ = false;
+  std::uint32_t epoch_ = 0;
+
   std::int64_t evaluated_ = 0;
+  std::int64_t primitives_ = 0;
+  std::int64_t library_calls_ = 0;
+  std::size_t next_tensor_ = 0;
+  std::size_t next_number_ = 0;
+  std::unordered_map<const void*, Residual> constant_tensors_;
+  std::unordered_map<const ir::Value*, Value> numbers_;  // Those with examples.
 };
 
 }  // namespace taper

@@ -1,34 +1,22 @@
 #include "trace/primitive_rules.h"
 
 #include <algorithm>
-#include <limits>
+#include <array>
+#include <utility>
 
 #include "builtins/library_calls.h"
+#include "core/dtype.h"
 #include "core/error.h"
+#include "core/tensor.h"
+#include "trace/broadcasting.h"
+#include "trace/devices.h"
 
 namespace taper {
 namespace {
 
-using Views = llvm::SmallVector<View, 2>;
-
-View broadcast_to(View view, ShapeRef sizes) {
-  if (ShapeRef(view.sizes) == sizes) {
-    return view;
-  }
-  if (ShapeRef(broadcast_sizes(view.sizes, sizes)) != sizes) {
-    fail("shape {} does not broadcast to {}", format_shape(view.sizes), format_shape(sizes));
-  }
-  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
-    view.strides[axis] = view.sizes[axis] == 1 ? 0 : view.strides[axis];
-  }
-  view.strides.insert(view.strides.begin(), sizes.size() - view.rank(), 0);
-  view.sizes = Shape(sizes);
-  return view;
-}
-
-void expect_dtype(const View& view, DType dtype) {
-  if (view.dtype != dtype) {
-    fail("expected {}, but got {}", name_of(dtype), name_of(view.dtype));
+void expect_dtype(const SizedLayout& layout, DType dtype) {
+  if (layout.dtype != dtype) {
+    fail("expected {}, but got {}", name_of(dtype), name_of(layout.dtype));
   }
 }
 
@@ -38,393 +26,359 @@ void expect_taken(Opcode opcode, DType dtype) {
   }
 }
 
-void expect_no_overlap(const Layout& target) {
+void expect_combine(const std::string& name, DType dtype) {
+  const std::optional<Opcode> combine = combine_named(name);
+  if (!combine || combine == Opcode::Copy) {
+    fail("'{}' is not one of sum, prod, max and min", name);
+  }
+  expect_taken(*combine, dtype);
+}
+
+void expect_no_overlap(const SizedLayout& target) {
   for (std::size_t axis = 0; axis < target.rank(); ++axis) {
-    if (target.sizes[axis] > 1 && target.strides[axis] == 0 && target.numel() > 0) {
+    if (target.sizes[axis] != 1 && target.strides[axis] == 0 && !target.is_empty()) {
       fail("cannot write to a tensor whose elements share memory: clone() it first");
     }
   }
 }
 
-void expect_dims(ShapeRef dims, std::size_t rank) {
-  for (const std::int64_t dim : dims) {
-    if (dim < 0 || dim >= static_cast<std::int64_t>(rank) || llvm::count(dims, dim) > 1) {
-      fail("{} are not distinct dimensions of a tensor that has {}", format_shape(dims), rank);
-    }
+SizedLayout elementwise_layout(DType dtype, llvm::SmallVector<SizedLayout, 3> operands) {
+  Sizes sizes = operands.front().sizes;
+  for (const SizedLayout& operand : llvm::drop_begin(operands)) {
+    sizes = broadcast_sizes(sizes, operand.sizes);
   }
-}
-
-Opcode combine_named(std::string_view name, DType dtype) {
-  constexpr std::array<std::pair<std::string_view, Opcode>, 4> combines = {
-      {{"sum", Opcode::Add},
-       {"prod", Opcode::Mul},
-       {"max", Opcode::Maximum},
-       {"min", Opcode::Minimum}}};
-  for (const auto& [candidate, opcode] : combines) {
-    if (candidate == name) {
-      expect_taken(opcode, dtype);
-      return opcode;
-    }
+  for (SizedLayout& operand : operands) {
+    operand = broadcast_to(std::move(operand), sizes);
   }
-  fail("'{}' is not one of sum, prod, max and min", name);
-}
-
-// One application of a primitive.
-class Application {
- public:
-  Application(llvm::ArrayRef<Value> arguments, Recorder& recorder)
-      : arguments_(arguments), recorder_(recorder) {}
-
-  Tensor apply(Opcode opcode) {
-    switch (opcode) {
-      case Opcode::Number:
-        return recorder_.own(recorder_.number(arguments_[0]), /*is_number=*/true);
-      case Opcode::View:
-        return view();
-      case Opcode::Reinterpret:
-        return reinterpret();
-      case Opcode::Scatter:
-        return scatter();
-      case Opcode::Copy:
-        return copy();
-      default:
-        return recorder_.own(compute(opcode));
-    }
-  }
-
- private:
-  View compute(Opcode opcode) {
-    switch (opcode) {
-      case Opcode::Complex:
-        return complex();
-      case Opcode::Where:
-        return where();
-      case Opcode::Check:
-        return check(operand(0), operand(1), pinned(2).to_string());
-      case Opcode::Convert:
-        return elementwise(opcode, dtype(1), {operand(0)});
-      case Opcode::Contiguous:
-        return contiguous(operand(0));
-      case Opcode::Empty:
-        return recorder_.add({StepKind::Empty, contiguous_layout(dtype(1), shape(0))});
-      case Opcode::Iota:
-        return recorder_.add({StepKind::Iota, contiguous_layout(DType::Int64, pinned(0).to_int())});
-      case Opcode::Seed:
-        return recorder_.seed();
-      case Opcode::Concatenate:
-        return concatenate();
-      case Opcode::Reduce:
-        return reduce();
-      case Opcode::Scan:
-        return scan();
-      case Opcode::Gather:
-        return gather();
-      default:
-        return arithmetic(opcode);
-    }
-  }
-
-  Value pinned(std::size_t index) { return recorder_.symbols().pin(arguments_[index]); }
-  Shape shape(std::size_t index) { return to_shape(pinned(index)); }
-  DType dtype(std::size_t index) { return dtype_from_code(pinned(index).to_int()); }
-  Tensor tensor(std::size_t index) { return arguments_[index].to_tensor(); }
-  View operand(std::size_t index) { return recorder_.read(tensor(index)); }
-
-  Views operands(std::size_t index) {
-    Views views;
-    for (const Value& item : arguments_[index].to_list()) {
-      views.push_back(recorder_.read(item.to_tensor()));
-    }
-    return views;
-  }
-
-  View elementwise(Opcode opcode, DType dtype, Views operands,
-                   std::shared_ptr<const StepDetails> details = {}) {
-    Shape sizes = operands.front().sizes;
-    for (const View& operand : llvm::drop_begin(operands)) {
-      sizes = broadcast_sizes(sizes, operand.sizes);
-    }
-    for (View& operand : operands) {
-      operand = broadcast_to(std::move(operand), sizes);
-    }
-    Layout layout = layout_like(dtype, sizes, operands);
-    return recorder_.add({.kind = StepKind::Elementwise,
-                          .layout = std::move(layout),
-                          .operands = std::move(operands),
-                          .opcode = opcode,
-                          .details = std::move(details)});
-  }
-
-  View constant(const Value& number, DType dtype) {
-    return elementwise(Opcode::Convert, dtype, {recorder_.number(number)});
-  }
-
-  View contiguous(const View& source) {
-    return recorder_.add({StepKind::Elementwise,
-                          contiguous_layout(source.dtype, source.sizes),
-                          {source},
-                          Opcode::Convert});
-  }
-
-  View arithmetic(Opcode opcode) {
-    Views views;
-    for (std::size_t index = 0; index < arguments_.size(); ++index) {
-      expect_dtype(views.emplace_back(operand(index)), tensor(0)->dtype);
-    }
-    const DType dtype = views.front().dtype;
-    expect_taken(opcode, dtype);
-
-    if ((opcode == Opcode::Div || opcode == Opcode::Rem) && !is_floating(dtype)) {
-      const View is_nonzero = elementwise(Opcode::Ne, DType::Bool, {views[1], constant(0, dtype)});
-      views[1] = check(is_nonzero, views[1], "ZeroDivisionError: integer division by zero");
-    }
-    return elementwise(opcode, is_comparison(opcode) ? DType::Bool : dtype, std::move(views));
-  }
-
-  View complex() {
-    const View real = operand(0);
-    const View imag = operand(1);
-    expect_dtype(real, real.dtype == DType::Float64 ? DType::Float64 : DType::Float32);
-    expect_dtype(imag, real.dtype);
-    return elementwise(Opcode::Complex, promote_types(real.dtype, DType::Complex64), {real, imag});
-  }
-
-  View where() {
-    const Views views = {operand(0), operand(1), operand(2)};
-    expect_dtype(views[0], DType::Bool);
-    expect_dtype(views[2], views[1].dtype);
-    return elementwise(Opcode::Where, views[1].dtype, views);
-  }
-
-  View check(const View& condition, const View& value, std::string message) {
-    expect_dtype(condition, DType::Bool);
-    expect_taken(Opcode::Check, value.dtype);
-    const std::shared_ptr<StepDetails> details = recorder_.details();
-    details->message = std::move(message);
-    return elementwise(Opcode::Check, value.dtype, {condition, value}, details);
-  }
-
-  Tensor view() {
-    Layout layout{tensor(0)->dtype, shape(1), shape(2)};
-    check_sizes(layout.sizes);
-    if (layout.strides.size() != layout.rank()) {
-      fail("sizes {} and strides {} differ in length", format_shape(layout.sizes),
-           format_shape(layout.strides));
-    }
-    return recorder_.view(tensor(0), std::move(layout), arguments_[3]);
-  }
-
-  Tensor reinterpret() {
-    Layout layout = tensor_of(arguments_[0]);
-    const DType source = std::exchange(layout.dtype, dtype(1));
-    const std::int64_t from = element_size(source);
-    const std::int64_t to = element_size(layout.dtype);
-
-    if (from > to) {
-      for (std::int64_t& stride : layout.strides) {
-        stride *= from / to;
-      }
-      layout.sizes.push_back(from / to);
-      layout.strides.push_back(1);
-      check_sizes(layout.sizes);
-    } else if (from < to) {
-      const std::int64_t ratio = to / from;
-      bool fits = layout.rank() > 0 && layout.sizes.pop_back_val() == ratio &&
-                  layout.strides.pop_back_val() == 1;
-      for (std::size_t axis = 0; fits && axis < layout.rank(); ++axis) {
-        fits = layout.sizes[axis] == 1 || layout.strides[axis] % ratio == 0;
-        layout.strides[axis] /= ratio;
-      }
-      if (!fits) {
-        fail(
-            "to view {} as {}, the last dimension needs size {} and stride 1, and the other "
-            "strides must be divisible by {}",
-            name_of(source), name_of(layout.dtype), ratio, ratio);
-      }
-    }
-    return recorder_.reinterpret(tensor(0), std::move(layout));
-  }
-
-  View concatenate() {
-    Views pieces = operands(0);
-    const std::int64_t dim = pinned(1).to_int();
-    if (pieces.empty()) {
-      fail("expected at least one tensor");
-    }
-    const DType dtype = pieces.front().dtype;
-    Shape sizes = pieces.front().sizes;
-    expect_dims(dim, sizes.size());
-
-    std::int64_t total = 0;
-    for (const View& piece : pieces) {
-      expect_dtype(piece, dtype);
-      sizes[dim] = piece.rank() == sizes.size() ? piece.sizes[dim] : 0;
-      if (piece.sizes != sizes) {
-        fail("shapes {} and {} differ outside dimension {}", format_shape(pieces.front().sizes),
-             format_shape(piece.sizes), dim);
-      }
-      total += sizes[dim];
-      check_sizes(total);
-    }
-    sizes[dim] = total;
-    llvm::erase_if(pieces, [](const View& piece) { return piece.numel() == 0; });
-    return recorder_.add({StepKind::Concatenate,
-                          contiguous_layout(dtype, sizes),
-                          std::move(pieces),
-                          Opcode::Copy,
-                          {dim}});
-  }
-
-  View reduce() {
-    const View source = operand(0);
-    const Shape dims = shape(1);
-    const Opcode combine = combine_named(pinned(2).to_string(), source.dtype);
-    expect_dims(dims, source.rank());
-
-    Shape sizes = source.sizes;
-    for (const std::int64_t dim : dims) {
-      sizes[dim] = 1;
-    }
-    if (source.numel() == 0) {
-      const Value identity = neutral_element(combine, source.dtype);
-      return contiguous(broadcast_to(constant(identity, source.dtype), sizes));
-    }
-    return recorder_.add(
-        {StepKind::Reduce, contiguous_layout(source.dtype, sizes), {source}, combine, dims});
-  }
-
-  View scan() {
-    const View source = operand(0);
-    const std::int64_t dim = pinned(1).to_int();
-    expect_dims(dim, source.rank());
-    return recorder_.add({StepKind::Scan,
-                          contiguous_layout(source.dtype, source.sizes),
-                          {source},
-                          combine_named(pinned(2).to_string(), source.dtype),
-                          {dim}});
-  }
-
-  // An indexing step over `base`, with `others` broadcast alongside the indices. Its operands are
-  // the base, which keeps its own sizes on the indexed dimensions, the checked indices and
-  // `others`.
-  Step indexing_step(StepKind kind, const View& base, Views indices, const Views& others) {
-    const Shape dims = shape(1);
-    expect_dims(dims, base.rank());
-    if (indices.size() != dims.size()) {
-      fail("got {} indices for {} dimensions", indices.size(), dims.size());
-    }
-
-    View start = base;
-    for (const std::int64_t dim : dims) {
-      start.sizes[dim] = 1;
-    }
-    Shape sizes = start.sizes;
-    for (const View& view : llvm::concat<const View>(indices, others)) {
-      sizes = broadcast_sizes(sizes, view.sizes);
-    }
-    if (sizes.size() != base.rank()) {
-      fail("shape {} has more dimensions than the indexed tensor's {}", format_shape(sizes),
-           format_shape(base.sizes));
-    }
-
-    Step step{kind, contiguous_layout(base.dtype, sizes), {broadcast_to(start, sizes)}};
-    step.dims = dims;
-    for (const auto& [dim, index] : llvm::zip(dims, indices)) {
-      step.operands.front().sizes[dim] = base.sizes[dim];
-      step.operands.front().strides[dim] = base.strides[dim];
-      if (base.sizes[dim] == 0 && step.layout.numel() > 0) {
-        fail("cannot index dimension {}, which has size 0", dim);
-      }
-      step.operands.push_back(broadcast_to(checked_index(index, dim, base.sizes[dim]), sizes));
-    }
-    for (const View& other : others) {
-      step.operands.push_back(broadcast_to(other, sizes));
-    }
-    return step;
-  }
-
-  View checked_index(View index, std::int64_t dim, std::int64_t size) {
-    expect_dtype(index, DType::Int64);
-    for (std::size_t axis = 0; axis < index.rank(); ++axis) {
-      if (index.strides[axis] == 0) {
-        index.sizes[axis] = std::min<std::int64_t>(index.sizes[axis], 1);
-      }
-    }
-    const View low = elementwise(Opcode::Le, DType::Bool, {recorder_.number(0), index});
-    const View high = elementwise(Opcode::Lt, DType::Bool, {index, recorder_.number(size)});
-    return check(
-        elementwise(Opcode::And, DType::Bool, {low, high}), index,
-        fmt::format("index {{}} is out of bounds for dimension {} with size {}", dim, size));
-  }
-
-  View gather() {
-    return recorder_.add(indexing_step(StepKind::Gather, operand(0), operands(2), {}));
-  }
-
-  Tensor scatter() {
-    Views indices = operands(2);
-    const View source = recorder_.copy(operand(3));  // It may overlap the target.
-    const View target = recorder_.prepare_update(tensor(0));
-    const std::string combine = pinned(4).to_string();
-    expect_dtype(source, target.dtype);
-    expect_no_overlap(target);
-
-    Step step = indexing_step(StepKind::Scatter, target, std::move(indices), {source});
-    if (step.operands.front().sizes != target.sizes) {
-      fail("cannot scatter shape {} into shape {}", format_shape(step.layout.sizes),
-           format_shape(target.sizes));
-    }
-    step.opcode = combine == "set" ? Opcode::Copy : combine_named(combine, target.dtype);
-    recorder_.add(std::move(step));
-    return tensor(0);
-  }
-
-  Tensor copy() {
-    const Tensor target = tensor(0);
-    const View source = operand(1);
-    expect_dtype(source, target->dtype);
-    expect_no_overlap(tensor_of(target));
-    recorder_.write(target, broadcast_to(source, target->sizes));
-    return target;
-  }
-
-  llvm::ArrayRef<Value> arguments_;
-  Recorder& recorder_;
-};
-
-llvm::SmallVector<Value, 1> record_library_call(const Operator& op, llvm::ArrayRef<Value> arguments,
-                                                Recorder& recorder) {
-  const std::shared_ptr<StepDetails> details = recorder.details();
-  details->callee = &op;
-  Step call{.kind = StepKind::Call, .details = details};
-  for (const Value& argument : arguments) {
-    if (argument.kind() == Value::Kind::Tensor) {
-      const View& view = call.operands.emplace_back(
-          recorder.in_device_memory(recorder.read(argument.to_tensor())));
-      details->arguments.emplace_back(recorder.constant(view).value_or(make_tensor(view, nullptr)));
-    } else {
-      // A copy, since the script may go on to change a list.
-      details->arguments.push_back(example_of(recorder.symbols().pin(argument)));
-    }
-  }
-
-  const std::vector<Layout> layouts = op.library_call->result_layouts(details->arguments);
-  const View whole_call = recorder.add(std::move(call));
-  llvm::SmallVector<Value, 1> results;
-  for (const Layout& layout : layouts) {
-    results.emplace_back(recorder.own(recorder.add({StepKind::CallResult, layout, {whole_call}})));
-  }
-  return results;
+  return layout_like(dtype, sizes, operands);
 }
 
 }  // namespace
 
-llvm::SmallVector<Value, 1> record_primitive(const Operator& op, llvm::ArrayRef<Value> arguments,
-                                             Recorder& recorder) {
-  if (op.library_call != nullptr) {
-    return record_library_call(op, arguments, recorder);
+std::optional<Opcode> combine_named(std::string_view name) {
+  constexpr auto combines = std::to_array<std::pair<std::string_view, Opcode>>({
+      {"sum", Opcode::Add},
+      {"prod", Opcode::Mul},
+      {"max", Opcode::Maximum},
+      {"min", Opcode::Minimum},
+      {"set", Opcode::Copy},
+  });
+  const auto* row = llvm::find_if(combines, [&](const auto& each) { return each.first == name; });
+  return row != combines.end() ? std::optional(row->second) : std::nullopt;
+}
+
+// The arguments.
+
+void PrimitiveRules::require(bool is_known) const {
+  if (!is_known && evaluator_.goal_.is_plan) {
+    throw NotKnownYet{};
   }
-  return {Application(arguments, recorder).apply(op.primitive->opcode)};
+  if (!is_known) {
+    throw Evaluator::Unexpanded{};
+  }
+}
+
+void PrimitiveRules::pin(Value& value) {
+  const std::optional<Value> known = evaluator_.pin(evaluator_.resolved(value));
+  require(known.has_value());
+  value = *known;
+}
+
+const Value& PrimitiveRules::pinned(std::size_t index) {
+  Value& argument = arguments_[index];
+  pin(argument);
+  if (argument.kind() == Value::Kind::List) {
+    argument = Value::list(items_of(argument));  // The script may go on to change its own.
+    llvm::for_each(items_of(argument), [&](Value& item) { pin(item); });
+  }
+  return argument;
+}
+
+Size PrimitiveRules::size(Value& value) {
+  if (!size_of(value)) {
+    pin(value);
+  }
+  const Size result = as_extent(*size_of(value));
+  value = value_of_size(result);
+  return result;
+}
+
+Sizes PrimitiveRules::sizes(std::size_t index) {
+  Value& list = arguments_[index];
+  require(list.kind() == Value::Kind::List);
+  list = Value::list(items_of(list));
+  Sizes result;
+  for (Value& item : items_of(list)) {
+    result.push_back(size(item));
+  }
+  return result;
+}
+
+// One or a list of them.
+Shape PrimitiveRules::dims(std::size_t index, std::size_t rank) {
+  const Value& given = pinned(index);
+  Shape all = is_sequence(given) ? to_shape(given) : Shape{given.to_int()};
+  for (const std::int64_t dim : all) {
+    if (dim < 0 || dim >= static_cast<std::int64_t>(rank) || llvm::count(all, dim) > 1) {
+      fail("{} are not distinct dimensions of a tensor that has {}", format_shape(all), rank);
+    }
+  }
+  return all;
+}
+
+DType PrimitiveRules::dtype(std::size_t index) {
+  return dtype_from_code(pinned(index).to_int());
+}
+
+const SizedLayout& PrimitiveRules::layout_of(const Value& tensor) {
+  const SizedLayout* layout = evaluator_.layout_of(tensor);
+  require(layout != nullptr);
+  return *layout;
+}
+
+PrimitiveRules::Layouts PrimitiveRules::operands(std::size_t index) {
+  Value& list = arguments_[index];
+  require(list.kind() == Value::Kind::List);
+  list = Value::list(items_of(list));  // So that the graph shows its items, even if it is an input.
+  Layouts layouts;
+  for (const Value& item : items_of(list)) {
+    layouts.push_back(layout_of(item));
+  }
+  return layouts;
+}
+
+Evaluator::Values PrimitiveRules::move_to_device(const Operator& op,
+                                                 llvm::ArrayRef<Value> arguments) {
+  const auto each_tensor = [&](const auto& replace) {
+    Evaluator::Values values(arguments);
+    for (Value& value : values) {
+      const bool is_list_of_tensors = value.kind() == Value::Kind::List &&
+                                      llvm::any_of(items_of(value), [&](const Value& item) {
+                                        return evaluator_.tensor(item) != nullptr;
+                                      });
+      value = is_list_of_tensors ? Value::list(items_of(value)) : value;
+      for (Value& item : is_list_of_tensors ? llvm::MutableArrayRef(items_of(value)) : value) {
+        item = evaluator_.tensor(item) != nullptr ? replace(item) : item;
+      }
+    }
+    return values;
+  };
+
+  Device& device = evaluator_.device_;
+  const auto shell = [&](const Value& tensor) { return evaluator_.shell_of(tensor); };
+  const DeviceChoice choice = choose_device(op, each_tensor(shell), device);
+  const auto may_be_device = [](const Value& value) {
+    return residual_of(value) != nullptr &&
+           ir::mentions(residual_of(value)->type, ir::TypeKind::Device);
+  };
+  // Primitives do not say where their results go, so only a plan can keep track of a second device.
+  require(evaluator_.goal_.is_plan || (choice.device == device && !choice.moves_arguments &&
+                                       llvm::none_of(arguments, may_be_device)));
+  device = choice.device;
+  if (!choice.moves_arguments) {
+    return Evaluator::Values(arguments);
+  }
+  const Operator& transfer = *evaluator_.environment_.operators.find("prims::transfer");
+  return each_tensor(
+      [&](const Value& tensor) { return apply(transfer, {tensor, device}).front(); });
+}
+
+// The rules.
+
+Evaluator::Values PrimitiveRules::apply(const Operator& op, llvm::ArrayRef<Value> arguments) {
+  op_ = &op;
+  arguments_.assign(arguments.begin(), arguments.end());
+  ++evaluator_.primitives_;
+  if (op.library_call != nullptr) {
+    return call_library();
+  }
+
+  const Opcode opcode = op.primitive->opcode;
+  if (opcode == Opcode::View || opcode == Opcode::Reinterpret) {
+    return {opcode == Opcode::View ? view() : reinterpret()};
+  }
+  bool is_number = opcode == Opcode::Number;
+  if (opcode == Opcode::Transfer) {
+    const TensorImpl& source = tensor_of(evaluator_.shell_of(arguments[0]));
+    if (source.device == evaluator_.device_) {
+      return {arguments[0]};
+    }
+    is_number = source.is_number;
+  }
+
+  SizedLayout layout = result_of(opcode);
+  ir::Value* value = write(layout, is_number).output();
+  if (op.parameters.empty() || !op.parameters.front().is_written()) {
+    return {evaluator_.define_tensor(value, std::move(layout))};
+  }
+  return {arguments[0]};
+}
+
+ir::Node& PrimitiveRules::write(llvm::ArrayRef<SizedLayout> results, bool is_number) {
+  GraphWriter& writer = evaluator_.writer();
+  llvm::SmallVector<ir::Value*> inputs;
+  for (const auto& [parameter, argument] : llvm::zip(op_->parameters, arguments_)) {
+    inputs.push_back(writer.copy_of(argument, parameter.type));
+  }
+  llvm::SmallVector<ir::Type, 1> types;
+  for (const SizedLayout& layout : results) {
+    types.push_back(ir::Type::tensor(ir::facts_of(layout, evaluator_.device_, is_number)));
+  }
+  return writer.add({ir::NodeKind::Operator, op_}, inputs, types);
+}
+
+SizedLayout PrimitiveRules::result_of(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::Number: {
+      constexpr std::array dtypes = {DType::Bool, DType::Int64, DType::Float64, DType::Complex128};
+      const ir::TypeKind kind = evaluator_.type_of(arguments_[0], {}).kind();
+      const auto position =
+          static_cast<std::size_t>(kind) - static_cast<std::size_t>(ir::TypeKind::Bool);
+      require(position < dtypes.size());
+      return {dtypes[position]};
+    }
+    case Opcode::Seed:
+      return {DType::Int64};
+    case Opcode::Empty:
+      return contiguous_sized_layout(dtype(1), sizes(0));
+    case Opcode::Iota:
+      return contiguous_sized_layout(DType::Int64, size(arguments_[0]));
+    case Opcode::Contiguous:
+      return contiguous_sized_layout(operand(0).dtype, operand(0).sizes);
+    case Opcode::Convert:
+      return elementwise_layout(dtype(1), {operand(0)});
+    case Opcode::Transfer:
+      return operand(0).is_dense() ? operand(0)
+                                   : elementwise_layout(operand(0).dtype, {operand(0)});
+    case Opcode::Complex:
+      expect_dtype(operand(0),
+                   operand(0).dtype == DType::Float64 ? DType::Float64 : DType::Float32);
+      expect_dtype(operand(1), operand(0).dtype);
+      return elementwise_layout(promote_types(operand(0).dtype, DType::Complex64),
+                                {operand(0), operand(1)});
+    case Opcode::Where:
+      expect_dtype(operand(0), DType::Bool);
+      expect_dtype(operand(2), operand(1).dtype);
+      return elementwise_layout(operand(1).dtype, {operand(0), operand(1), operand(2)});
+    case Opcode::Check:
+      expect_dtype(operand(0), DType::Bool);
+      expect_taken(opcode, operand(1).dtype);
+      pinned(2);
+      return elementwise_layout(operand(1).dtype, {operand(0), operand(1)});
+    case Opcode::Concatenate:
+      return concatenate();
+    case Opcode::Reduce:
+    case Opcode::Scan:
+      return accumulate(opcode);
+    case Opcode::Gather:
+    case Opcode::Scatter:
+      return index(opcode == Opcode::Scatter);
+    case Opcode::Copy:
+      expect_dtype(operand(1), operand(0).dtype);
+      expect_no_overlap(operand(0));
+      broadcast_to(operand(1), operand(0).sizes);
+      return operand(0);
+    default:
+      return arithmetic(opcode);
+  }
+}
+
+SizedLayout PrimitiveRules::arithmetic(Opcode opcode) {
+  Layouts layouts;
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    expect_dtype(layouts.emplace_back(operand(index)), operand(0).dtype);
+  }
+  expect_taken(opcode, operand(0).dtype);
+  return elementwise_layout(is_comparison(opcode) ? DType::Bool : operand(0).dtype,
+                            std::move(layouts));
+}
+
+SizedLayout PrimitiveRules::concatenate() {
+  const Layouts pieces = operands(0);
+  if (pieces.empty()) {
+    fail("expected at least one tensor");
+  }
+  Sizes sizes = pieces.front().sizes;
+  const std::int64_t dim = dims(1, sizes.size()).front();
+
+  Size total = 0;
+  for (const SizedLayout& piece : pieces) {
+    expect_dtype(piece, pieces.front().dtype);
+    sizes[dim] = piece.rank() == sizes.size() ? piece.sizes[dim] : 0;
+    if (!equal_sizes(piece.sizes, sizes)) {
+      fail("shapes {} and {} differ outside dimension {}", format_shape(pieces.front().sizes),
+           format_shape(piece.sizes), dim);
+    }
+    total += sizes[dim];
+    check_sizes(ShapeRef(total.example()));
+  }
+  sizes[dim] = total;
+  return contiguous_sized_layout(pieces.front().dtype, sizes);
+}
+
+SizedLayout PrimitiveRules::accumulate(Opcode opcode) {
+  SizedLayout result = operand(0);
+  expect_combine(pinned(2).to_string(), result.dtype);
+  for (const std::int64_t dim : dims(1, result.rank())) {
+    result.sizes[dim] = opcode == Opcode::Reduce ? 1 : result.sizes[dim];
+  }
+  return contiguous_sized_layout(result.dtype, result.sizes);
+}
+
+SizedLayout PrimitiveRules::index(bool scatters) {
+  const SizedLayout& base = operand(0);
+  Layouts others = operands(2);
+  const Shape indexed = dims(1, base.rank());
+  if (others.size() != indexed.size()) {
+    fail("got {} indices for {} dimensions", others.size(), indexed.size());
+  }
+  for (const SizedLayout& index : others) {
+    expect_dtype(index, DType::Int64);
+  }
+  if (scatters) {
+    expect_dtype(others.emplace_back(operand(3)), base.dtype);
+    expect_no_overlap(base);
+    if (const std::string& combine = pinned(4).to_string();
+        combine_named(combine) != Opcode::Copy) {
+      expect_combine(combine, base.dtype);
+    }
+  }
+
+  const SizedLayout domain =
+      contiguous_sized_layout(base.dtype, indexed_sizes(base, indexed, others));
+  if (domain.rank() != base.rank()) {
+    fail("shape {} has more dimensions than the indexed tensor's {}", format_shape(domain.sizes),
+         format_shape(base.sizes));
+  }
+  Sizes reached = domain.sizes;
+  for (const std::int64_t dim : indexed) {
+    if (base.sizes[dim] == 0 && !domain.is_empty()) {
+      fail("cannot index dimension {}, which has size 0", dim);
+    }
+    reached[dim] = base.sizes[dim];
+  }
+  if (scatters && !equal_sizes(reached, base.sizes)) {
+    fail("cannot scatter shape {} into shape {}", format_shape(domain.sizes),
+         format_shape(base.sizes));
+  }
+  return scatters ? base : domain;
+}
+
+Evaluator::Values PrimitiveRules::call_library() {
+  ++evaluator_.library_calls_;
+  RoutineArguments call;
+  for (const auto [index, argument] : llvm::enumerate(arguments_)) {
+    const bool is_tensor = evaluator_.tensor(argument) != nullptr;
+    call.layouts.push_back(is_tensor ? operand(index) : SizedLayout());
+    call.values.push_back(is_tensor ? evaluator_.shell_of(argument) : pinned(index));
+  }
+  const std::vector<SizedLayout> layouts = op_->library_call->result_layouts(call);
+
+  Evaluator::Values results;
+  for (const auto [output, layout] : llvm::zip(write(layouts).outputs(), layouts)) {
+    results.push_back(evaluator_.define_tensor(output, layout));
+  }
+  return results;
 }
 
 }  // namespace taper

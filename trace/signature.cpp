@@ -6,6 +6,7 @@
 #include "core/budget.h"
 #include "core/error.h"
 #include "core/tensor.h"
+#include "core/value.h"
 
 namespace taper {
 namespace {
@@ -26,64 +27,79 @@ void check_inner_sequence(int depth, std::size_t slot_count) {
 }  // namespace
 
 void Signature::clear() {
-  key.clear();
+  form.clear();
+  dims.clear();
+  numbers.clear();
+  tensors.clear();
   slots.clear();
+  argument_count = 0;
   overlap.clear();
 }
 
-void Signature::add(const Value& argument, int depth) {
+void Signature::add(const Value& argument) {
   slots.push_back(argument);
-  key.push_back(static_cast<std::int64_t>(argument.kind()));
+  ++argument_count;
+  describe(argument, 0);
+}
 
-  if (argument.kind() == Value::Kind::Tensor) {
-    const TensorImpl& tensor = tensor_of(argument);
-    key.back() |= static_cast<std::int64_t>(tensor.dtype) << 8 |
-                  static_cast<std::int64_t>(tensor.device) << 16 |
-                  static_cast<std::int64_t>(tensor.is_number) << 24 |
-                  std::ssize(tensor.sizes) << 32;
-    for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
-      key.push_back(tensor.sizes[axis]);
-      key.push_back(tensor.strides[axis]);
+void Signature::describe(const Value& value, int depth) {
+  form.push_back(static_cast<std::int64_t>(value.kind()));
+  if (value.kind() == Value::Kind::Tensor) {
+    const TensorImpl& tensor = tensor_of(value);
+    form.back() |= static_cast<std::int64_t>(tensor.dtype) << 8 |
+                   static_cast<std::int64_t>(tensor.device) << 16 |
+                   static_cast<std::int64_t>(tensor.is_number) << 24 |
+                   std::ssize(tensor.sizes) << 32;
+    for (const Shape* part : {&tensor.sizes, &tensor.strides}) {
+      for (const std::int64_t dim : *part) {
+        dims.push_back(dim);
+      }
     }
-  } else if (is_sequence(argument)) {
+    tensors.push_back(&tensor);
+    if (llvm::is_contained(constants, &tensor)) {
+      form.back() |= 1 << 25;
+      form.push_back(reinterpret_cast<std::intptr_t>(&tensor));
+    }
+  } else if (is_number(value)) {
+    numbers.push_back(ValueAccess::integer(value));
+  } else if (is_sequence(value)) {
     if (depth > 0) {
-      check_inner_sequence(depth, slots.size());
+      check_inner_sequence(depth, form.size());
     }
-    key.push_back(std::ssize(items_of(argument)));
-    for (const Value& item : items_of(argument)) {
-      add(item, depth + 1);
+    form.push_back(std::ssize(items_of(value)));
+    for (const Value& item : items_of(value)) {
+      describe(item, depth + 1);
     }
-  } else if (argument.kind() == Value::Kind::String) {
-    const std::string& text = argument.to_string();
-    key.push_back(std::ssize(text));
-    key.insert(key.end(), text.begin(), text.end());
-  } else if (argument.kind() == Value::Kind::Device) {
-    key.push_back(ValueAccess::integer(argument));
+  } else if (value.kind() == Value::Kind::String) {
+    const std::string& text = value.to_string();
+    form.push_back(std::ssize(text));
+    form.insert(form.end(), text.begin(), text.end());
+  } else if (value.kind() == Value::Kind::Device) {
+    form.push_back(ValueAccess::integer(value));
   }
 }
 
 void Signature::add_overlap() {
   extents_.clear();
-  for (std::uint32_t slot = 0; slot < slots.size(); ++slot) {
-    if (slots[slot].kind() == Value::Kind::Tensor) {
-      const Storage& storage = *tensor_of(slots[slot]).storage;
-      extents_.push_back({storage.data, storage.data + storage.bytes, slot});
-    }
+  for (const auto [index, tensor] : llvm::enumerate(tensors)) {
+    const Storage& storage = *tensor->storage;
+    extents_.push_back(
+        {storage.data, storage.data + storage.bytes, static_cast<std::uint32_t>(index)});
   }
   std::ranges::sort(extents_, {}, &Extent::begin);
 
-  overlap.resize(slots.size());
+  overlap.resize(tensors.size());
   std::iota(overlap.begin(), overlap.end(), 0);
   for (auto first = extents_.begin(), last = first; first != extents_.end(); first = last) {
     const std::byte* end = first->end;
-    std::uint32_t leader = first->slot;
+    std::uint32_t leader = first->tensor;
     for (++last; last != extents_.end() && last->begin < end; ++last) {
       end = std::max(end, last->end);
-      leader = std::min(leader, last->slot);
+      leader = std::min(leader, last->tensor);
     }
-    std::for_each(first, last, [&](const Extent& extent) { overlap[extent.slot] = leader; });
+    std::for_each(first, last, [&](const Extent& extent) { overlap[extent.tensor] = leader; });
   }
-  key.insert(key.end(), overlap.begin(), overlap.end());
+  form.insert(form.end(), overlap.begin(), overlap.end());
 }
 
 }  // namespace taper

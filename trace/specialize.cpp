@@ -1,61 +1,16 @@
 #include "trace/specialize.h"
 
+#include <array>
 #include <limits>
-#include <unordered_map>
 
 #include <llvm/ADT/DenseSet.h>
 
 #include "core/error.h"
-#include "trace/evaluator.h"
+#include "core/tensor.h"
+#include "trace/limits.h"
 
 namespace taper {
 namespace {
-
-// Makes the stand-ins for a signature's arguments, one argument a call.
-class StandIns {
- public:
-  StandIns(const Signature& signature, Recorder& recorder)
-      : signature_(signature), recorder_(recorder) {}
-
-  Value next() {
-    const Slot slot = recorder_.symbols().add_slot();
-    const Value& example = signature_.slots[slot];
-    switch (example.kind()) {
-      case Value::Kind::None:
-      case Value::Kind::Device:
-      case Value::Kind::String:
-        return example;
-      case Value::Kind::Tensor:
-        return tensor(slot, example.to_tensor());
-      case Value::Kind::List:
-      case Value::Kind::Tuple:
-        return sequence(slot, example);
-      default:
-        return Symbols::make(slot, example);
-    }
-  }
-
- private:
-  Value tensor(Slot slot, const Tensor& example) {
-    const bool overlaps = !signature_.overlap.empty() && signature_.overlap[slot] != slot;
-    const std::optional<Tensor> leader =
-        overlaps ? std::optional(tensors_[signature_.overlap[slot]].to_tensor()) : std::nullopt;
-    return tensors_[slot] = recorder_.input(slot, example, leader);
-  }
-
-  Value sequence(Slot slot, const Value& example) {
-    std::vector<Value> items(items_of(example).size());
-    std::ranges::generate(items, [&] { return next(); });
-    Value container = example.kind() == Value::Kind::List ? Value::list(std::move(items))
-                                                          : Value::tuple(std::move(items));
-    recorder_.add_input_container(container, slot);
-    return container;
-  }
-
-  const Signature& signature_;
-  Recorder& recorder_;
-  std::unordered_map<Slot, Value> tensors_;
-};
 
 // A plan can build no dict and no object, so code that hands one on is left to the interpreter.
 bool can_be_produced(const ir::Value* value) {
@@ -64,19 +19,25 @@ bool can_be_produced(const ir::Value* value) {
                        [&](ir::TypeKind kind) { return ir::mentions(value->type, kind); });
 }
 
-// Traces at most `limit` nodes into `result`, whose `node_count` says how far it got if it throws.
-void trace_nodes(const ir::Graph& graph, const Signature& signature, const Environment& environment,
-                 std::size_t limit, Specialization& result) {
-  Recorder recorder(result.trace, signature.device);
-  Evaluator evaluator(environment, recorder);
-  Evaluator::Frame frame(graph.value_count());
-  StandIns stand_ins(signature, recorder);
-  for (const ir::Value* input : graph.body().inputs()) {
-    frame[input->id()] = stand_ins.next();
+// Covers at most `limit` nodes. If it throws, the result's `node_count` says how far it got.
+void specialize_nodes(const ir::Graph& source, const Environment& environment,
+                      const Assumptions& assumptions, std::size_t limit, Specialization& result) {
+  result = {std::make_unique<ir::Graph>(), {}, 0, result.stops_at_error};
+  ir::Block& body = result.graph->body();
+  for (const ir::Value* input : source.body().inputs()) {
+    body.add_input(input->type)->name = input->name;
+  }
+  const Goal goal{
+      .operators = Goal::Operators::Expand, .is_plan = true, .budget = max_planned_nodes};
+  Evaluator evaluator(*result.graph, environment, goal, &assumptions);
+  Evaluator::Frame frame(source.value_count());
+  for (const auto [input, argument] :
+       llvm::zip_equal(source.body().inputs(), evaluator.arguments())) {
+    frame[input->id()] = argument;
   }
 
-  std::vector<const ir::Node*> traced;
-  for (const ir::Node& node : graph.body()) {
+  std::vector<const ir::Node*> covered;
+  for (const ir::Node& node : source.body()) {
     if (result.node_count == limit) {
       break;
     }
@@ -85,26 +46,31 @@ void trace_nodes(const ir::Graph& graph, const Signature& signature, const Envir
       if (!llvm::all_of(node.outputs(), can_be_produced)) {
         throw NotKnownYet{};
       }
-      traced.push_back(&node);
+      covered.push_back(&node);
       ++result.node_count;
     }
   }
 
-  const llvm::DenseSet<const ir::Node*> is_traced(traced.begin(), traced.end());
+  const llvm::DenseSet<const ir::Node*> is_covered(covered.begin(), covered.end());
   const auto comes_later = [&](const ir::Use& use) {
     const ir::Node* user = use.user;
-    while (user->parent() != &graph.body()) {
+    while (user->parent() != &source.body()) {
       user = user->parent()->owner();
     }
-    return !is_traced.contains(user);
+    return !is_covered.contains(user);
   };
-  for (const ir::Node* node : traced) {
-    for (const ir::Value* output : node->outputs()) {
-      if (llvm::any_of(output->uses(), comes_later)) {
-        result.outputs.emplace_back(output, recorder.produce(frame[output->id()]));
-      }
-    }
+  std::vector<ir::Value*> outputs;
+  for (const ir::Node* node : covered) {
+    llvm::copy_if(node->outputs(), std::back_inserter(outputs), [&](const ir::Value* output) {
+      return llvm::any_of(output->uses(), comes_later);
+    });
   }
+  evaluator.finish(outputs, frame);
+  result.outputs.assign(outputs.begin(), outputs.end());
+
+  ir::Value* tuple = ir::Builder(body).tuple(body.outputs());
+  body.return_node().remove_inputs_from(0);
+  body.add_output(tuple);
 }
 
 bool starts_with_tensor_operator(const ir::Graph& graph) {
@@ -114,25 +80,47 @@ bool starts_with_tensor_operator(const ir::Graph& graph) {
 
 }  // namespace
 
-Specialization specialize(const ir::Graph& graph, const Signature& signature,
-                          const Environment& environment) {
-  Specialization attempt;
-  Specialization prefix;
+void evaluate_partially(ir::Graph& graph, const Environment& environment, const Goal& goal,
+                        const Assumptions* assumptions) {
+  // The old code moves to a block that is in no other, so that the new can take its place.
+  ir::Block& body = graph.body();
+  ir::Node& holder = graph.create_node({ir::NodeKind::FusionGroup});
+  ir::Block& source = holder.add_block();
+  while (!body.empty()) {
+    body.begin()->move_before(source.return_node());
+  }
+  const std::vector<ir::Value*> outputs = body.outputs();
+  body.return_node().remove_inputs_from(0);
+
+  Evaluator::Frame frame(graph.value_count());
+  Evaluator evaluator(graph, environment, goal, assumptions);
+  for (const auto [input, argument] : llvm::zip_equal(body.inputs(), evaluator.arguments())) {
+    frame[input->id()] = argument;
+  }
+  evaluator.evaluate(source, frame);
+  evaluator.finish(outputs, frame);
+  holder.erase();
+}
+
+Specialization specialize(const ir::Graph& source, const Environment& environment,
+                          llvm::function_ref<const Assumptions&()> assume) {
+  Specialization result;
   try {
-    trace_nodes(graph, signature, environment, std::numeric_limits<std::size_t>::max(), attempt);
-    return attempt;
+    specialize_nodes(source, environment, assume(), std::numeric_limits<std::size_t>::max(),
+                     result);
+    return result;
   } catch (const NotKnownYet&) {
-    prefix.stops_at_error = false;
+    result.stops_at_error = false;
   } catch (const Error&) {
-    if (attempt.node_count == 0 && starts_with_tensor_operator(graph)) {
+    if (result.node_count == 0 && starts_with_tensor_operator(source)) {
       throw;
     }
-    prefix.stops_at_error = true;
+    result.stops_at_error = true;
   }
-
-  // The node that stopped it has recorded part of itself, so start again and stop before it.
-  trace_nodes(graph, signature, environment, attempt.node_count, prefix);
-  return prefix;
+  // The node that stopped it may have changed lists, and has left guards that the rest does not
+  // need.
+  specialize_nodes(source, environment, assume(), result.node_count, result);
+  return result;
 }
 
 }  // namespace taper

@@ -1,30 +1,34 @@
-// Specialises straight-line code to a signature.
+// The two uses of the partial evaluator: rewriting a graph, and specialising code for a plan.
 #pragma once
 
-#include <utility>
+#include <memory>
 #include <vector>
 
-#include "builtins/environment.h"
-#include "trace/signature.h"
-#include "trace/trace.h"
+#include "trace/evaluator.h"
 
 namespace taper {
 
-struct Specialization {
-  Trace trace;
+/// Replaces the graph's code by what remains of it.
+void evaluate_partially(ir::Graph& graph, const Environment& environment, const Goal& goal,
+                        const Assumptions* assumptions = nullptr);
 
-  /// How many of the graph's nodes the trace stands for, constants aside. It stops before one that
-  /// needs tensor data or that fails, so an error comes after the work that precedes it.
+struct Specialization {
+  /// Straight code, of primitives and of arithmetic and guards on numbers. Its types give every
+  /// layout, and it returns a tuple.
+  std::unique_ptr<ir::Graph> graph;
+  /// The values of the source that the tuple holds: those that the rest of the source uses.
+  std::vector<const ir::Value*> outputs{};
+  /// How many of the source's nodes it stands for, constants aside. It stops before one that needs
+  /// tensor data or that fails, so an error comes after the work that precedes it.
   std::size_t node_count = 0;
   bool stops_at_error = false;
-
-  /// The values of those nodes that the rest of the graph uses, and where a run leaves them.
-  std::vector<std::pair<const ir::Value*, Slot>> outputs;
 };
 
-/// Traces as many of the nodes of the graph's body as it can. The body may have many outputs.
+/// Covers as many of the nodes of the source's body as it can. The body may have many outputs.
 /// If the first node is a tensor operator and fails, this throws its error.
-Specialization specialize(const ir::Graph& graph, const Signature& signature,
-                          const Environment& environment);
+///
+/// It asks for assumptions with a new algebra for each attempt, and the last ones hold.
+Specialization specialize(const ir::Graph& source, const Environment& environment,
+                          llvm::function_ref<const Assumptions&()> assume);
 
 }  // namespace taper

@@ -73,8 +73,8 @@ void BodyEmitter::load_parameters() {
 
     auto& strides = strides_.emplace_back();
     for (Axis axis = 0; axis < layout.axis_count; ++axis) {
-      const std::int64_t stride = access.position.stride(axis);
-      strides.push_back(is_compiled_in(stride) ? builder_.getInt64(stride)
+      const Size stride = access.position.stride(axis);
+      strides.push_back(is_compiled_in(stride) ? builder_.getInt64(stride.example())
                                                : parameter(layout.stride(index, axis)));
     }
   }

@@ -15,7 +15,7 @@ std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
     add(store.access, store.value, store.offset);
   };
   const auto add_nest = [&](const Nest& nest) {
-    add(nest.is_vectorized, nest.includes_tail);
+    add(nest.is_vectorized, nest.includes_tail, nest.has_fixed_lanes);
     add_each(nest.loops, add);
     add_each(nest.prefetches, add);
   };
@@ -23,8 +23,8 @@ std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
   add(kernel.extents.size(), schedule.lanes);
   add_each(kernel.accesses, [&](const kernel::Access& access) {
     add(access.dtype, access.step == kernel::Access::no_memory);
-    add_each(access.position.strides, [&](std::int64_t stride) {
-      add(static_cast<std::int8_t>(is_compiled_in(stride) ? stride : 127));
+    add_each(access.position.strides, [&](Size stride) {
+      add(static_cast<std::int8_t>(is_compiled_in(stride) ? stride.example() : 127));
     });
   });
   add_each(kernel.exprs, [&](const kernel::Expr& expr) {

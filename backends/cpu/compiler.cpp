@@ -22,8 +22,6 @@
 namespace taper::cpu {
 namespace {
 
-constexpr std::size_t max_cached_kernels = 2048;
-
 // Each keeps a target machine, of a megabyte or so.
 constexpr int max_compiling_threads = 8;
 
@@ -112,7 +110,7 @@ LoadedCode Compiler::find(const std::string& key) {
 
 LoadedCode Compiler::insert(const std::string& key, const LoadedCode& code) {
   const std::scoped_lock lock(mutex_);
-  if (cache_.size() >= max_cached_kernels) {
+  if (cache_.size() >= gate_.max_kernels) {
     std::erase_if(cache_, [](const auto& entry) { return entry.second.memory.use_count() == 1; });
   }
   return cache_.try_emplace(key, code).first->second;
@@ -144,8 +142,9 @@ std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, 
                            [](const Missing& job) { return job.key->size(); });
   parallel_for(std::ssize(missing), std::min(threads, max_compiling_threads), [&](auto index) {
     const auto [source, key, code] = missing[index];
-    gate_.enter();
-    *code = insert(*key, load_object(compile(*source, Output::Object)));
+    *code = insert(
+        *key,
+        load_object(gate_.pass([&] { return compile(*missing[index].source, Output::Object); })));
   });
 
   std::vector<LoadedCode> result;

@@ -170,8 +170,10 @@ class KernelEmitter : BodyEmitter {
     }
   }
 
-  // `roots` are the values that the body needs.
-  void emit_nest(const Nest& nest, std::size_t depth, llvm::ArrayRef<ExprId> roots, Body body) {
+  // `roots` are the values that the body needs. `after_vectors` follows each run of a vector loop.
+  void emit_nest(
+      const Nest& nest, std::size_t depth, llvm::ArrayRef<ExprId> roots, Body body,
+      Body after_vectors = [] {}) {
     if (depth == nest.loops.size()) {
       body();
       return;
@@ -181,8 +183,10 @@ class KernelEmitter : BodyEmitter {
     if (nest.is_vectorized && depth + 1 == nest.loops.size()) {
       const llvm::SaveAndRestore vector_axis(scope_.vector_axis, std::optional(axis));
       nest.includes_tail ? emit_loop_with_tail(axis, roots, body) : emit_loop_and_tail(axis, body);
+      after_vectors();
     } else {
-      emit_loop(axis, extents_[axis], 1, [&] { emit_nest(nest, depth + 1, roots, body); });
+      emit_loop(axis, extents_[axis], 1,
+                [&] { emit_nest(nest, depth + 1, roots, body, after_vectors); });
     }
   }
 
@@ -203,33 +207,68 @@ class KernelEmitter : BodyEmitter {
     return emit_arithmetic(builder_, target_, expr.opcode, expr.dtype, expr.dtype, {next, total});
   }
 
+  // A running result. Where the lanes are fixed and a vector holds only half of them, the two
+  // halves take turns, and `waiting` is the one whose turn is next but one.
+  struct Total {
+    llvm::Value* current;
+    llvm::Value* waiting = nullptr;
+  };
+
+  llvm::Value* start_total(const Expr& expr, bool has_lanes) {
+    std::int64_t bits = 0;
+    store_element(expr.dtype, reinterpret_cast<std::byte*>(&bits),
+                  neutral_element(expr.opcode, expr.dtype));
+    llvm::Value* total = variable(type_of(expr.dtype, has_lanes));
+    builder_.CreateStore(widened(constant(expr.dtype, bits), has_lanes), total);
+    return total;
+  }
+
+  llvm::Value* load_variable(llvm::Value* place) {
+    return builder_.CreateLoad(llvm::cast<llvm::AllocaInst>(place)->getAllocatedType(), place);
+  }
+
+  // After an odd number of turns, the halves have changed places.
+  void restore_halves(llvm::ArrayRef<Total> totals, Axis axis) {
+    llvm::Value* end = builder_.CreateAdd(extents_[axis], builder_.getInt64(schedule_.lanes - 1));
+    llvm::Value* is_odd = builder_.CreateIsNotNull(builder_.CreateAnd(end, schedule_.lanes));
+    for (const auto& [current, waiting] : totals) {
+      const std::array halves = {load_variable(current), load_variable(waiting)};
+      builder_.CreateStore(builder_.CreateSelect(is_odd, halves[1], halves[0]), current);
+      builder_.CreateStore(builder_.CreateSelect(is_odd, halves[0], halves[1]), waiting);
+    }
+  }
+
   void emit_stage(const kernel::Stage& stage, const Nest& nest) {
     const bool has_lanes = nest.is_vectorized || scope_.vector_axis;
-    llvm::SmallVector<llvm::Value*> totals;
+    const bool takes_turns = nest.has_fixed_lanes && schedule_.lanes < target_.reduction_lanes();
+    llvm::SmallVector<Total> totals;
     for (const ExprId id : stage.accumulators) {
       const Expr& expr = kernel_.exprs[id];
-      std::int64_t bits = 0;
-      store_element(expr.dtype, reinterpret_cast<std::byte*>(&bits),
-                    neutral_element(expr.opcode, expr.dtype));
-      totals.push_back(variable(type_of(expr.dtype, has_lanes)));
-      builder_.CreateStore(widened(constant(expr.dtype, bits), has_lanes), totals.back());
+      totals.push_back(
+          {start_total(expr, has_lanes), takes_turns ? start_total(expr, true) : nullptr});
     }
 
     const llvm::SaveAndRestore uses_cache(uses_cache_,
                                           nest.is_vectorized && nest.loops.size() == 1);
-    emit_nest(nest, 0, roots_of(kernel_, stage), [&] {
+    const auto iteration = [&] {
       prefetch(nest.prefetches);
       for (const auto& [id, total] : llvm::zip(stage.accumulators, totals)) {
         accumulate(id, total, has_lanes, nest.is_vectorized);
       }
       emit_stores(stage.stores);
+    };
+    emit_nest(nest, 0, roots_of(kernel_, stage), iteration, [&] {
+      if (takes_turns) {
+        restore_halves(totals, nest.loops.back());
+      }
     });
     caches_.insert(new_caches_.begin(), new_caches_.end());
     new_caches_.clear();
 
     for (const auto& [id, total] : llvm::zip(stage.accumulators, totals)) {
       const Expr& expr = kernel_.exprs[id];
-      llvm::Value* result = builder_.CreateLoad(type_of(expr.dtype, has_lanes), total);
+      llvm::Value* result = load_variable(total.current);
+      result = takes_turns ? combine(expr, result, load_variable(total.waiting)) : result;
       scope_.values[id] = nest.is_vectorized ? combine_lanes(expr, result) : result;
     }
   }
@@ -252,14 +291,18 @@ class KernelEmitter : BodyEmitter {
     }
   }
 
-  void accumulate(ExprId id, llvm::Value* total, bool has_lanes, bool lanes_are_combined) {
+  void accumulate(ExprId id, Total total, bool has_lanes, bool lanes_are_combined) {
     const Expr& expr = kernel_.exprs[id];
-    llvm::Value* before = builder_.CreateLoad(type_of(expr.dtype, has_lanes), total);
+    llvm::Value* before = load_variable(total.current);
     llvm::Value* after = combine(expr, widened(value_of(expr.operands[0]), has_lanes), before);
     if (lanes_are_combined && scope_.mask != nullptr) {
       after = builder_.CreateSelect(scope_.mask, after, before);
     }
-    builder_.CreateStore(after, total);
+    builder_.CreateStore(total.waiting != nullptr ? load_variable(total.waiting) : after,
+                         total.current);
+    if (total.waiting != nullptr) {
+      builder_.CreateStore(after, total.waiting);
+    }
     scope_.values[id] = after;  // Which is what a scan gives.
   }
 

@@ -12,10 +12,11 @@
 namespace taper::cpu {
 namespace {
 
-class KernelLaunch {
+class KernelCode : public Code {
  public:
-  KernelLaunch(const kernel::Kernel& kernel, const Schedule& schedule, LoadedCode code, int threads)
-      : code_(std::move(code)), tasks_(kernel, schedule, threads) {
+  KernelCode(const kernel::Kernel& kernel, const Schedule& schedule, LoadedCode code,
+             Cutting cutting)
+      : code_(std::move(code)), cutting_(std::move(cutting)) {
     for (const auto& [id, expr] : llvm::enumerate(kernel.exprs)) {
       if (expr.kind == kernel::ExprKind::Check) {
         checks_.push_back(
@@ -36,14 +37,15 @@ class KernelLaunch {
   }
 
   // The earliest share's fault is the one reported, so it is the same in every run.
-  void operator()(std::byte* const* addresses) const {
-    if (tasks_.count() == 1 && copies_.empty()) {
+  void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
+    const Tasks tasks(cutting_, parameters);
+    if (tasks.count() == 1 && copies_.empty()) {
       Fault fault;
-      code_.function(addresses, tasks_.parameters().data(), &fault);
+      code_.function(addresses, parameters, &fault);
       return report(fault);
     }
-    parallel_for(tasks_.shares(), tasks_.threads(),
-                 [&](std::int64_t share) { run_share(share, addresses); });
+    parallel_for(tasks.shares(), tasks.threads(),
+                 [&](std::int64_t share) { run_share(tasks, share, addresses); });
   }
 
  private:
@@ -62,18 +64,18 @@ class KernelLaunch {
   void report(const Fault& fault) const {
     if (fault.expr >= 0) {
       const Check& check = *std::ranges::find(checks_, fault.expr, &Check::expr);
-      throw check_failure(
-          *check.details,
-          load_element(check.dtype, reinterpret_cast<const std::byte*>(&fault.value)));
+      throw FailedCheck{
+          check.details,
+          load_element(check.dtype, reinterpret_cast<const std::byte*>(&fault.value))};
     }
   }
 
-  void run_share(std::int64_t share, std::byte* const* addresses) const {
+  void run_share(const Tasks& tasks, std::int64_t share, std::byte* const* addresses) const {
     Fault fault;
     llvm::SmallVector<std::int64_t, 512> parameters;
-    const auto [begin, end] = share_of(share, tasks_.shares(), tasks_.count());
+    const auto [begin, end] = share_of(share, tasks.shares(), tasks.count());
     for (std::int64_t task = begin; task < end; ++task) {
-      tasks_.get_parameters(task, parameters);
+      tasks.get_parameters(task, parameters);
       if (copies_.empty()) {
         code_.function(addresses, parameters.data(), &fault);
       } else {
@@ -88,7 +90,7 @@ class KernelLaunch {
                   Fault& fault) const {
     alignas(64) std::array<std::byte, max_staged_bytes> room;
     llvm::SmallVector<std::byte*, 64> redirected(addresses, addresses + address_count_);
-    const ParameterLayout& layout = tasks_.layout();
+    const ParameterLayout& layout = cutting_.layout;
     const std::int64_t columns = parameters[ParameterLayout::extent(column_axis_)];
 
     std::byte* next = room.data();
@@ -106,7 +108,7 @@ class KernelLaunch {
   }
 
   LoadedCode code_;
-  Tasks tasks_;
+  Cutting cutting_;
   std::vector<Check> checks_;
 
   std::vector<Copy> copies_;
@@ -114,19 +116,37 @@ class KernelLaunch {
   kernel::Axis column_axis_ = 0;
 };
 
+// As `ParameterLayout` has them, and then the stride between the parts of a split reduction.
+Launch launch_without_code(const kernel::Kernel& kernel) {
+  Launch launch{.parameters = {kernel.extents.begin(), kernel.extents.end()}, .kernel = &kernel};
+  for (const kernel::Access& access : kernel.accesses) {
+    if (access.step != kernel::Access::no_memory) {
+      launch.addresses.push_back({access.step});
+    }
+    launch.parameters.push_back(access.position.offset);
+    for (kernel::Axis axis = 0; axis < kernel.extents.size(); ++axis) {
+      launch.parameters.push_back(access.position.stride(axis));
+    }
+  }
+  launch.parameters.push_back(kernel.part_stride);
+  return launch;
+}
+
 }  // namespace
 
-std::vector<Launcher> make_launchers(llvm::ArrayRef<const kernel::Kernel*> kernels,
-                                     Compiler& compiler, int threads) {
+std::vector<Launch> kernel_launches(llvm::ArrayRef<const kernel::Kernel*> kernels,
+                                    Compiler& compiler, int threads) {
   std::vector<ScheduledKernel> scheduled;
   for (const kernel::Kernel* kernel : kernels) {
     scheduled.push_back({*kernel, schedule(*kernel, compiler.target())});
   }
-  std::vector<Launcher> launchers;
+  std::vector<Launch> launches;
   for (auto&& [each, code] : llvm::zip(scheduled, compiler.load(scheduled, threads))) {
-    launchers.emplace_back(KernelLaunch(each.kernel, each.schedule, std::move(code), threads));
+    launches.emplace_back(launch_without_code(each.kernel)).code = std::make_shared<KernelCode>(
+        each.kernel, each.schedule, std::move(code),
+        Cutting(each.kernel, each.schedule, compiler.target(), threads));
   }
-  return launchers;
+  return launches;
 }
 
 }  // namespace taper::cpu

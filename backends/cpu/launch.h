@@ -1,13 +1,15 @@
 // Runs a kernel on the CPU, sharing its domain between threads.
 #pragma once
 
+#include <vector>
+
 #include "backends/cpu/compiler.h"
-#include "backends/launcher.h"
+#include "backends/launch.h"
 
 namespace taper::cpu {
 
-/// One for each kernel, which takes the address of the memory of each access that has any.
-std::vector<Launcher> make_launchers(llvm::ArrayRef<const kernel::Kernel*> kernels,
-                                     Compiler& compiler, int threads);
+/// One for each kernel, which must outlive it.
+std::vector<Launch> kernel_launches(llvm::ArrayRef<const kernel::Kernel*> kernels,
+                                    Compiler& compiler, int threads);
 
 }  // namespace taper::cpu

@@ -68,8 +68,8 @@ class Body {
   double distance(Axis axis) const {
     double total = 0;
     const auto add = [&](std::size_t access, double weight) {
-      total +=
-          weight * static_cast<double>(std::abs(kernel_.accesses[access].position.stride(axis)));
+      total += weight * static_cast<double>(
+                            std::abs(kernel_.accesses[access].position.stride(axis).estimate()));
     };
     for (const auto& [id, expr] : llvm::enumerate(kernel_.exprs)) {
       if (is_needed_[id] && expr.kind == ExprKind::Load) {
@@ -88,13 +88,13 @@ class Body {
     if (!vector) {
       return 1;
     }
-    const std::int64_t stride = kernel_.accesses[access].position.stride(*vector);
+    const Size stride = kernel_.accesses[access].position.stride(*vector);
     const bool is_scattered =
         !offset.empty() && (kernel_.exprs[offset[0]].axes & just(*vector)) != 0;
     if (is_scattered || !is_compiled_in(stride)) {
       return 2.0 * lanes;
     }
-    return stride > 1 ? 2.0 * static_cast<double>(stride) : 1;
+    return stride > 1 ? 2.0 * static_cast<double>(stride.example()) : 1;
   }
 
   const Kernel& kernel_;
@@ -113,7 +113,9 @@ class Scheduler {
 
   Schedule run() const {
     Schedule best = with_scalar_rows();
-    for (const Axis axis : kernel::axes_in(kernel_.rows)) {
+    const bool is_laned = llvm::any_of(
+        kernel_.stages, [](const kernel::Stage& stage) { return stage.order.is_laned; });
+    for (const Axis axis : kernel::axes_in(is_laned ? 0 : kernel_.rows)) {
       if (Schedule other = with_vector_rows(axis); other.work <= best.work) {
         best = std::move(other);
       }
@@ -132,10 +134,9 @@ class Scheduler {
 
   double iterations(AxisSet axes, std::optional<Axis> vector) const {
     const auto count = static_cast<double>(kernel_.count(axes));
-    return vector
-               ? count /
-                     static_cast<double>(std::min<std::int64_t>(kernel_.extents[*vector], lanes_))
-               : count;
+    return vector ? count / static_cast<double>(
+                                std::min<std::int64_t>(kernel_.extents[*vector].estimate(), lanes_))
+                  : count;
   }
 
   Nest nest(AxisSet axes, std::optional<Axis> vector) const {
@@ -155,6 +156,22 @@ class Scheduler {
     return result;
   }
 
+  Nest nest(const kernel::Stage& stage, std::optional<Axis> vector) const {
+    if (stage.order.loops.empty()) {
+      return nest(stage.axes, vector);
+    }
+    return {.loops = {stage.order.loops.begin(), stage.order.loops.end()},
+            .is_vectorized = stage.order.is_laned,
+            .has_fixed_lanes = stage.order.is_laned};
+  }
+
+  AxisSet vector_choices(const kernel::Stage& stage) const {
+    if (stage.order.loops.empty()) {
+      return kernel_.is_ordered ? 0 : stage.axes;
+    }
+    return stage.order.is_laned ? just(stage.order.loops.back()) : 0;
+  }
+
   // Each stage takes vectors along its own best axis.
   Schedule with_scalar_rows() const {
     Schedule result{nest(kernel_.rows, std::nullopt)};
@@ -162,14 +179,14 @@ class Scheduler {
     for (const auto& [stage, body] : llvm::zip(kernel_.stages, stages_)) {
       std::optional<Axis> best;
       double best_cost = iterations(stage.axes, best) * body.cost(stage.axes, best, 1);
-      for (const Axis axis : kernel::axes_in(kernel_.is_ordered ? 0 : stage.axes)) {
+      for (const Axis axis : kernel::axes_in(vector_choices(stage))) {
         const double cost = iterations(stage.axes, axis) * body.cost(stage.axes, axis, lanes_);
         if (!best || cost <= best_cost) {
           best = axis;
           best_cost = cost;
         }
       }
-      result.stages.push_back(nest(stage.axes, best));
+      result.stages.push_back(nest(stage, best));
       row_cost += best_cost + loop_cost +
                   (best ? lane_reduction_cost * static_cast<double>(stage.accumulators.size()) : 0);
     }
@@ -187,7 +204,7 @@ class Scheduler {
     }
     double row_cost = row_.cost(just(axis), axis, lanes_);
     for (const auto& [stage, body] : llvm::zip(kernel_.stages, stages_)) {
-      result.stages.push_back(nest(stage.axes, std::nullopt));
+      result.stages.push_back(nest(stage, std::nullopt));
       row_cost += iterations(stage.axes, std::nullopt) *
                   body.cost(stage.axes, axis, lanes_, result.staged());
     }
@@ -200,7 +217,7 @@ class Scheduler {
   // one.
   int widening(const Schedule& chosen) const {
     const auto length = [&](const Nest& each) {
-      return each.is_vectorized ? kernel_.extents[each.loops.back()] : 0;
+      return each.is_vectorized ? kernel_.extents[each.loops.back()].estimate() : 0;
     };
     std::int64_t longest = length(chosen.rows);
     double cost = kernel_.stages.empty() ? row_.cost(kernel_.rows, std::nullopt, 1) : 0;
@@ -254,7 +271,7 @@ class Scheduler {
 
     for (const auto& [position, later] : llvm::enumerate(chosen.stages)) {
       if (!later.is_vectorized || later.loops.size() > 1 ||
-          kernel_.extents[later.loops[0]] > max_cached_row) {
+          kernel_.extents[later.loops[0]].example() > max_cached_row) {
         continue;
       }
       const auto is_known = [&, position = position](ExprId id) {
@@ -264,6 +281,13 @@ class Scheduler {
         });
       };
       cache_frontier(roots_of(kernel_, kernel_.stages[position]), costs, is_known, chosen.cached);
+    }
+    // Each stage with one loop that computes a cached value fills a row with it.
+    for (const auto& [each, body] : llvm::zip(chosen.stages, stages_)) {
+      if (each.is_vectorized && each.loops.size() == 1 &&
+          llvm::any_of(chosen.cached, std::bind_front(&Body::needs, &body))) {
+        can_assume_at_most(kernel_.extents[each.loops[0]], max_cached_row);
+      }
     }
   }
 

@@ -22,6 +22,8 @@ struct Nest {
   bool is_vectorized = false;
   /// Whether that loop also takes the last, partial vector, which otherwise has code of its own.
   bool includes_tail = false;
+  /// Whether a reduction's partial results must be those of `Target::reduction_lanes`.
+  bool has_fixed_lanes = false;
   std::vector<Prefetch> prefetches{};
 };
 
@@ -50,7 +52,7 @@ struct Schedule {
   /// Set if an operand is transposed, or is strided and the same for each row.
   std::optional<Tile> tile{};
 
-  /// Of one launch, in additions.
+  /// Of one launch at the estimated sizes, in additions.
   double work = 0;
 
   llvm::ArrayRef<Staged> staged() const {
@@ -67,8 +69,8 @@ inline constexpr std::int64_t max_staged_bytes = 32 << 10;
 Schedule schedule(const kernel::Kernel& kernel, const Target& target);
 
 /// Small strides are compiled in. Extents, offsets and other strides are launch arguments.
-inline bool is_compiled_in(std::int64_t stride) {
-  return stride >= -1 && stride <= 4;
+inline bool is_compiled_in(Size stride) {
+  return stride.is_constant() && stride.example() >= -1 && stride.example() <= 4;
 }
 
 }  // namespace taper::cpu

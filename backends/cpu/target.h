@@ -12,6 +12,8 @@ struct Target {
 
   /// How many floats fill a vector.
   int lanes() const { return vector_bits / 32; }
+  /// Two vectors of partial results keep a sum from waiting for its own additions.
+  int reduction_lanes() const { return 2 * lanes(); }
 };
 
 /// This machine, using vectors of at most `max_vector_bits` unless that is 0.

@@ -1,6 +1,8 @@
 // Cuts a kernel's domain into boxes for threads and tiles.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "backends/cpu/abi.h"
@@ -8,47 +10,64 @@
 
 namespace taper::cpu {
 
+/// How a kernel's domain may be cut, whatever its extents.
+struct Cutting {
+  Cutting(const kernel::Kernel& kernel, const Schedule& schedule, const Target& target,
+          int threads);
+
+  struct Loop {
+    kernel::Axis axis;
+    std::int64_t grain;  ///< A piece's length is a multiple of it.
+  };
+
+  ParameterLayout layout;
+  std::size_t access_count;
+  int max_threads;
+  /// Outermost first: those of the rows, or of a split reduction.
+  llvm::SmallVector<Loop, 6> loops;
+  /// Whether each grain is a task.
+  bool is_tiled;
+
+  /// In additions, it is `unit_work` times the extents of the axes that vary.
+  double unit_work;
+  llvm::SmallVector<kernel::Axis, 6> varying;
+
+  /// In a split reduction, each part stores its results further on, by the launch's last parameter.
+  std::int64_t parts;
+  std::vector<std::uint32_t> partial_results;
+};
+
+/// The boxes of one launch.
 class Tasks {
  public:
-  /// Uses fewer threads where the work is too small to repay waking them.
-  Tasks(const kernel::Kernel& kernel, const Schedule& schedule, int max_threads);
+  /// Uses fewer threads where the work is too small to repay waking them. Both must outlive it.
+  Tasks(const Cutting& cutting, const std::int64_t* parameters);
 
   std::int64_t count() const { return count_; }
   int threads() const { return threads_; }
   /// A thread takes a share of the tasks at a time.
   std::int64_t shares() const { return shares_; }
 
-  const ParameterLayout& layout() const { return layout_; }
-
-  /// For the whole domain.
-  const std::vector<std::int64_t>& parameters() const { return parameters_; }
-
   /// For one task's box.
   void get_parameters(std::int64_t task, llvm::SmallVectorImpl<std::int64_t>& parameters) const;
 
  private:
-  /// An axis in pieces, whose lengths are multiples of `grain`. Each combination is a task.
+  /// A loop in pieces. Each combination is a task.
   struct Cut {
-    kernel::Axis axis;
+    Cutting::Loop loop;
     std::int64_t pieces;
-    std::int64_t grain;
   };
 
-  void cut_rows(const kernel::Kernel& kernel, const Schedule& schedule);
-  void cut_reduction(const kernel::Kernel& kernel, const Schedule& schedule);
+  void cut_rows();
+  void cut_reduction();
   void add_cut(Cut cut);
 
-  ParameterLayout layout_;
-  std::size_t access_count_;
-  std::vector<std::int64_t> parameters_;
-  std::vector<Cut> cuts_;
+  const Cutting& cutting_;
+  const std::int64_t* parameters_;
+  llvm::SmallVector<Cut, 6> cuts_;
   std::int64_t count_ = 1;
-  int threads_;
-  std::int64_t shares_;
-
-  // In a split reduction, each task stores its results further on.
-  std::vector<std::uint32_t> partial_results_;
-  std::int64_t part_stride_ = 0;
+  int threads_ = 1;
+  std::int64_t shares_ = 1;
 };
 
 }  // namespace taper::cpu

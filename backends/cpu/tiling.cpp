@@ -46,19 +46,21 @@ std::optional<Tile> tile_for_shared_operands(const Kernel& kernel, const Nest& r
   Tile tile{kernel.stages.empty() ? max_tile_rows : max_tile_rows / 4, 0};
   std::int64_t column_bytes = 0;
   for (const auto& [index, access] : llvm::enumerate(kernel.accesses)) {
-    if (access.step == Access::no_memory || access.position.stride(rows.loops.back()) <= 1 ||
+    if (access.step == Access::no_memory ||
+        access.position.stride(rows.loops.back()).example() <= 1 ||
         access.position.stride(shared) != 0 || !is_plain_load(kernel, index)) {
       continue;
     }
     const std::optional<Axis> across = axis_across(kernel, access, shared);
     const std::int64_t bytes =
         element_size(access.dtype) * kernel.count(access.position.axes() & ~kernel.rows);
-    if (across && bytes <= (max_staged_bytes / lanes) - column_bytes) {
+    if (across && (*across == shared || kernel.extents[*across].is_constant()) &&
+        bytes <= (max_staged_bytes / lanes) - column_bytes) {
       tile.staged.push_back({static_cast<std::uint32_t>(index), *across});
       column_bytes += bytes;
     }
   }
-  if (column_bytes == 0 || kernel.extents[shared] < min_tile_rows) {
+  if (column_bytes == 0 || kernel.extents[shared].estimate() < min_tile_rows) {
     return std::nullopt;
   }
   tile.columns = max_staged_bytes / column_bytes / lanes * lanes;
@@ -75,7 +77,7 @@ void choose_tiling(const Kernel& kernel, Schedule& chosen) {
            !is_compiled_in(access.position.stride(loops.back()));
   };
   auto* const across = llvm::find_if(loops, [&](Axis axis) {
-    return kernel.extents[axis] >= min_tile_rows &&
+    return kernel.extents[axis].estimate() >= min_tile_rows &&
            llvm::any_of(kernel.accesses,
                         [&](const Access& access) { return runs_along(access, axis); });
   });
@@ -86,7 +88,7 @@ void choose_tiling(const Kernel& kernel, Schedule& chosen) {
   const Axis row_axis = *across;
   std::rotate(across, across + 1, loops.end() - 1);
 
-  Tile tile{std::min(kernel.extents[row_axis], max_tile_rows), 0};
+  Tile tile{std::min(kernel.extents[row_axis].estimate(), max_tile_rows), 0};
   std::int64_t column_bytes = 0;
   for (const auto& [index, access] : llvm::enumerate(kernel.accesses)) {
     const std::int64_t bytes = tile.rows * element_size(access.dtype);

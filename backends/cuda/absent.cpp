@@ -27,7 +27,7 @@ bool sorts_to_scatter(const Step& /*step*/) {
   return false;
 }
 
-Launcher prepare_scatter(const Step& /*step*/, Compiler& /*compiler*/) {
+PreparedCall prepare_scatter(const Step& /*step*/, Compiler& /*compiler*/) {
   fail(ErrorKind::Unsupported, "this build of Taper has no CUDA: build it with the CUDA Toolkit");
 }
 

@@ -18,7 +18,6 @@ std::string_view source_file(std::string_view name) {
 }
 
 LoadedKernel Compiler::load(const std::string& source) {
-  constexpr std::size_t max_cached_kernels = 2048;
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = cache_.find(source); found != cache_.end()) {
@@ -26,14 +25,13 @@ LoadedKernel Compiler::load(const std::string& source) {
     }
   }
   const int target = architecture();
-  gate_.enter();
   const std::string whole = std::string(source_file("prelude.cuh")) + source;
-  const LoadedKernel kernel(compile_to_image(whole, target), "kernel");
+  const LoadedKernel kernel(gate_.pass([&] { return compile_to_image(whole, target); }), "kernel");
 
   // Plans keep the kernels that they use. The rest are unloaded once the lock is released.
   decltype(cache_) dropped;
   const std::scoped_lock lock(mutex_);
-  if (cache_.size() == max_cached_kernels) {
+  if (cache_.size() >= gate_.max_kernels) {
     dropped.swap(cache_);
   }
   return cache_.try_emplace(source, kernel).first->second;

@@ -129,7 +129,7 @@ class SourceWriter {
       std::string index = axis == order.back()
                               ? flat
                               : take(fmt::format("{}{}", span > 1 ? "packs" : "size", axis),
-                                     llvm::divideCeilSigned(kernel_.extents[axis], span));
+                                     llvm::divideCeilSigned(kernel_.extents[axis].example(), span));
       if (is_last && nest.strip > 0) {
         index = fmt::format("({} * {} + {})", index, nest.strip, within_strip);
       }
@@ -144,7 +144,7 @@ class SourceWriter {
   }
 
   std::string size_of(Axis axis) {
-    return parameters_.integer(fmt::format("size{}", axis), kernel_.extents[axis]);
+    return parameters_.integer(fmt::format("size{}", axis), kernel_.extents[axis].example());
   }
 
   AxisSet axes_of_accesses(const std::vector<bool>& exprs, llvm::ArrayRef<Store> stores) const {
@@ -372,7 +372,8 @@ class SourceWriter {
       }
       std::string further = store.offset == kernel::no_expr ? "" : operand(store.offset);
       if (kernel_.parts > 1) {
-        further = "blockIdx.y * " + parameters_.integer("part_stride", kernel_.part_stride);
+        further =
+            "blockIdx.y * " + parameters_.integer("part_stride", kernel_.part_stride.example());
       }
       line("{} = {};", element(store.access, further), operand(store.value));
     }
@@ -442,12 +443,13 @@ class SourceWriter {
     for (const Axis axis : kernel::axes_in(affine.axes())) {
       const std::string index =
           fmt::format(fmt::runtime(axis == pack_axis_ ? "(i{} + k)" : "i{}"), axis);
-      const std::string stride =
-          parameters_.integer(fmt::format("stride{}_{}", access, axis), affine.stride(axis), type);
+      const std::string stride = parameters_.integer(fmt::format("stride{}_{}", access, axis),
+                                                     affine.stride(axis).example(), type);
       terms.push_back(stride == "1" ? index : fmt::format("{} * {}", index, stride));
     }
     if (affine.offset != 0) {
-      terms.push_back(parameters_.integer(fmt::format("offset{}", access), affine.offset, type));
+      terms.push_back(
+          parameters_.integer(fmt::format("offset{}", access), affine.offset.example(), type));
     }
     if (!further.empty()) {
       terms.push_back(further);

@@ -17,7 +17,8 @@ struct KernelSource {
   std::int64_t totals_bytes = 0;
 };
 
-/// Its `Check` expressions report faults as sites `first_site` and up, in order.
+/// No size in the kernel may vary. Its `Check` expressions report faults as sites `first_site` and
+/// up, in order.
 KernelSource emit(const kernel::Kernel& kernel, const Trace& trace, int first_site,
                   std::string_view name = "kernel");
 

@@ -25,17 +25,17 @@ int FaultSites::add(const kernel::Kernel& kernel) {
   return first;
 }
 
-Launcher FaultSites::clearer() {
+PreparedCall FaultSites::clearer() {
   return [](std::byte* const* record) { fill_with_zeros(*record, sizeof(FaultRecord)); };
 }
 
-Launcher FaultSites::reader() const {
+PreparedCall FaultSites::reader() const {
   return [sites = sites_](std::byte* const* record) {
     FaultRecord fault{};
     download(reinterpret_cast<std::byte*>(&fault), *record, sizeof fault);
     if (fault.site != 0) {
       const Site& site = sites.at(fault.site - 1);
-      throw check_failure(*site.details, load_element(site.dtype, fault.value.data()));
+      throw FailedCheck{site.details, load_element(site.dtype, fault.value.data())};
     }
   };
 }

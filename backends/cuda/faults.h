@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backends/kernel/kernel.h"
-#include "backends/launcher.h"
+#include "backends/launch.h"
 
 namespace taper::cuda {
 
@@ -14,7 +14,7 @@ namespace taper::cuda {
 class FaultSites {
  public:
   /// Of the record: the prelude's `Fault`.
-  static Layout record_layout() { return contiguous_layout(DType::Int64, 2); }
+  static SizedLayout record_layout() { return contiguous_sized_layout(DType::Int64, Size(2)); }
 
   bool empty() const { return sites_.empty(); }
 
@@ -22,8 +22,8 @@ class FaultSites {
   int add(const kernel::Kernel& kernel);
 
   // Each takes the record's address. The reader waits for the GPU, and throws if a check failed.
-  static Launcher clearer();
-  Launcher reader() const;
+  static PreparedCall clearer();
+  PreparedCall reader() const;
 
  private:
   struct Site {

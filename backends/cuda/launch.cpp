@@ -31,26 +31,39 @@ struct LaunchValues {
   }
 };
 
-}  // namespace
+class GpuKernelCode : public Code {
+ public:
+  GpuKernelCode(KernelSource source, Compiler& compiler)
+      : kernel_(compiler.load(source.text)), source_(std::move(source)) {
+    source_.text = {};
+  }
 
-Launcher make_launcher(KernelSource source, Compiler& compiler) {
-  return [kernel = compiler.load(source.text), parameters = std::move(source.parameters),
-          grid = source.grid, totals_bytes = source.totals_bytes](std::byte* const* addresses) {
+  void run(std::byte* const* addresses, const std::int64_t* /*parameters*/) const override {
     LaunchValues values{addresses};
     llvm::SmallVector<void*, 64> places;
-    for (const Parameter& parameter : parameters) {
+    for (const Parameter& parameter : source_.parameters) {
       places.push_back(const_cast<void*>(values.address_of(parameter)));
     }
 
     std::shared_ptr<Storage> totals;
-    if (totals_bytes > 0) {
-      totals = allocate_storage(totals_bytes, Device::CUDA);
+    if (source_.totals_bytes > 0) {
+      totals = allocate_storage(source_.totals_bytes, Device::CUDA);
       values = {addresses, totals->data, /*is_last=*/false};
-      kernel.launch(grid, places.data());
+      kernel_.launch(source_.grid, places.data());
       values.is_last = true;
     }
-    kernel.launch(grid, places.data());
-  };
+    kernel_.launch(source_.grid, places.data());
+  }
+
+ private:
+  LoadedKernel kernel_;
+  KernelSource source_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Code> kernel_code(KernelSource source, Compiler& compiler) {
+  return std::make_shared<GpuKernelCode>(std::move(source), compiler);
 }
 
 }  // namespace taper::cuda

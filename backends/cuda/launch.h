@@ -3,11 +3,11 @@
 
 #include "backends/cuda/compiler.h"
 #include "backends/cuda/emit.h"
-#include "backends/launcher.h"
+#include "backends/launch.h"
 
 namespace taper::cuda {
 
 /// It queues the kernel on the current stream, and does not wait.
-Launcher make_launcher(KernelSource source, Compiler& compiler);
+std::shared_ptr<const Code> kernel_code(KernelSource source, Compiler& compiler);
 
 }  // namespace taper::cuda

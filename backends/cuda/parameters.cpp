@@ -42,8 +42,9 @@ bool Parameters::is_by_value(std::size_t access) const {
 std::string Parameters::memory(std::size_t index) {
   const Access& access = kernel_.accesses[index];
   const bool by_value = is_by_value(index);
-  const std::int64_t bytes = by_value ? access.position.offset * element_size(access.dtype) : 0;
-  std::string& name = memory_names_[{access.step, access.shift, access.dtype, bytes}];
+  const std::int64_t bytes =
+      by_value ? access.position.offset.example() * element_size(access.dtype) : 0;
+  std::string& name = memory_names_[{access.step, access.shift.form(), access.dtype, bytes}];
   if (!name.empty()) {
     return name;
   }

@@ -59,7 +59,7 @@ class Parameters {
   std::string_view index_type_;
   std::vector<std::size_t> addresses_;  // By access, and then for the fault record.
 
-  std::map<std::tuple<StepId, Slot, DType, std::int64_t>, std::string> memory_names_;
+  std::map<std::tuple<StepId, const Polynomial*, DType, std::int64_t>, std::string> memory_names_;
   std::map<std::string_view, int> name_counts_;
   std::vector<std::string> declarations_;
   std::vector<Parameter> values_;

@@ -29,7 +29,7 @@ std::int64_t scatter_along(const Kernel& kernel, Axis axis, AxisSet within) {
   std::int64_t total = 0;
   for (const Access& access : kernel.accesses) {
     if (access.step != Access::no_memory && (access.position.axes() & within) != 0) {
-      total += std::min(std::abs(access.position.stride(axis)), warp_size);
+      total += std::min(std::abs(access.position.stride(axis).example()), warp_size);
     }
   }
   return total;
@@ -51,7 +51,7 @@ int pack_for(const Kernel& kernel, Axis axis) {
     }
   }
   const std::int64_t pack = widest == 0 ? 1 : std::min<std::int64_t>(16 / widest, 8);
-  const std::int64_t extent = kernel.extents[axis];
+  const std::int64_t extent = kernel.extents[axis].example();
   return extent >= 4 * pack || extent % pack == 0 ? static_cast<int>(pack) : 1;
 }
 
@@ -60,10 +60,12 @@ void suit_transposes(const Kernel& kernel, Nest& rows) {
   const Axis last = rows.axes.back();
   for (const Access& access : kernel.accesses) {
     auto* const dense = std::ranges::find_if(rows.axes, [&](Axis axis) {
-      return std::abs(access.position.stride(axis)) == 1 && kernel.extents[axis] >= warp_size;
+      return std::abs(access.position.stride(axis).example()) == 1 &&
+             kernel.extents[axis] >= warp_size;
     });
     if (access.step != Access::no_memory && dense != rows.axes.end() &&
-        std::abs(access.position.stride(last)) >= warp_size && kernel.extents[last] >= warp_size) {
+        std::abs(access.position.stride(last).example()) >= warp_size &&
+        kernel.extents[last] >= warp_size) {
       std::rotate(dense, dense + 1, rows.axes.end() - 1);
       rows.strip = 4;
       return;
@@ -139,9 +141,11 @@ void share_stages(const Kernel& kernel, Schedule& chosen) {
 bool needs_wide_indices(const Kernel& kernel) {
   constexpr double limit = 1 << 30;
   const auto reaches_far = [&](const Access& access) {
-    double reach = std::abs(access.position.offset) + (kernel.parts * kernel.part_stride);
+    double reach =
+        std::abs(access.position.offset.example()) + (kernel.parts * kernel.part_stride.example());
     for (const auto& [stride, extent] : llvm::zip(access.position.strides, kernel.extents)) {
-      reach += std::abs(static_cast<double>(stride)) * static_cast<double>(extent);
+      reach +=
+          std::abs(static_cast<double>(stride.example())) * static_cast<double>(extent.example());
     }
     return reach >= limit;
   };
@@ -157,7 +161,7 @@ bool needs_wide_indices(const Kernel& kernel) {
 std::int64_t Nest::step_count(const Kernel& kernel) const {
   std::int64_t count = 1;
   for (const Axis axis : axes) {
-    count *= llvm::divideCeilSigned(kernel.extents[axis],
+    count *= llvm::divideCeilSigned(kernel.extents[axis].example(),
                                     axis == axes.back() ? pack * std::max(strip, 1) : 1);
   }
   return count * std::max(strip, 1);
@@ -187,12 +191,12 @@ int reduction_parts(const Step& step) {
   // A few for each multiprocessor of a large GPU.
   constexpr std::int64_t wanted_blocks = 512;
 
-  const std::int64_t rows = step.layout.numel();
+  const std::int64_t rows = step.layout.numel().pin();
   const bool is_across = !kernel::reduces_along_memory(step) && rows >= min_rows_across;
   const std::int64_t blocks = is_across ? llvm::divideCeilSigned(rows, warp_size) : rows;
   const std::int64_t least_length = is_across ? 64 : 8192;
   const std::int64_t parts =
-      std::min(wanted_blocks / blocks, kernel::reduction_length(step) / least_length);
+      std::min(wanted_blocks / blocks, kernel::reduction_length(step).pin() / least_length);
   return parts < 4 ? 1 : static_cast<int>(parts);
 }
 

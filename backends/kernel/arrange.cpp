@@ -50,19 +50,48 @@ std::vector<AxisSet*> axis_sets(Kernel& kernel) {
   return sets;
 }
 
-// Whether one loop can do the work of `inner` nested in `outer`.
+bool keeps_order(const Kernel& kernel, const Order& order, Axis outer, Axis inner) {
+  const auto* place = llvm::find(order.loops, inner);
+  if (place == order.loops.end() || place == order.loops.begin()) {
+    return place == order.loops.end() && !llvm::is_contained(order.loops, outer);
+  }
+  const auto is_joined = [&](Axis axis) { return is_subset(just(axis), order.joined); };
+  const bool starts_lanes = order.is_laned && std::all_of(place + 1, order.loops.end(), is_joined);
+  return place[-1] == outer && (is_joined(inner) || (kernel.parts == 1 && !starts_lanes));
+}
+
 bool can_merge(const Kernel& kernel, llvm::ArrayRef<AxisSet*> sets, Axis outer, Axis inner) {
   const AxisSet both = just(outer) | just(inner);
   if (kernel.is_ordered && !is_subset(both, kernel.rows) && inner != outer + 1) {
     return false;
   }
+  // Only a merge that an order needs is worth a guard.
+  const bool is_needed = llvm::any_of(
+      kernel.orders, [&](const Order& order) { return is_subset(just(inner), order.joined); });
   const auto follows_on = [&](const Access& access) {
-    return access.position.stride(outer) == access.position.stride(inner) * kernel.extents[inner];
+    const Size reach = access.position.stride(inner) * kernel.extents[inner];
+    return is_needed ? equal(access.position.stride(outer), reach)
+                     : access.position.stride(outer) == reach;
   };
   const auto holds_both_or_neither = [&](const AxisSet* set) {
     return (*set & both) == 0 || (*set & both) == both;
   };
-  return llvm::all_of(kernel.accesses, follows_on) && llvm::all_of(sets, holds_both_or_neither);
+  const auto is_kept = [&](const Order& order) { return keeps_order(kernel, order, outer, inner); };
+  return llvm::all_of(sets, holds_both_or_neither) && llvm::all_of(kernel.orders, is_kept) &&
+         llvm::all_of(kernel.accesses, follows_on);
+}
+
+// The loop after the axis takes its place.
+void remove_from_order(Order& order, Axis axis) {
+  if (auto* place = llvm::find(order.loops, axis); place != order.loops.end()) {
+    const AxisSet heir = just(place[1]);
+    order.joined = (order.joined & ~heir) | (is_subset(just(axis), order.joined) ? heir : 0);
+    order.loops.erase(place);
+  }
+  order.joined = (order.joined & (just(axis) - 1)) | ((order.joined >> 1) & ~(just(axis) - 1));
+  for (Axis& loop : order.loops) {
+    loop -= loop > axis ? 1 : 0;
+  }
 }
 
 void remove_axis(Kernel& kernel, llvm::ArrayRef<AxisSet*> sets, Axis axis) {
@@ -76,6 +105,9 @@ void remove_axis(Kernel& kernel, llvm::ArrayRef<AxisSet*> sets, Axis axis) {
     if (axis < position.strides.size()) {
       position.strides.erase(position.strides.begin() + axis);
     }
+  }
+  for (Order& order : kernel.orders) {
+    remove_from_order(order, axis);
   }
   kernel.extents.erase(kernel.extents.begin() + axis);
 }
@@ -93,7 +125,8 @@ bool merge_two_axes(Kernel& kernel, llvm::ArrayRef<AxisSet*> sets) {
   return false;
 }
 
-// Reductions over the same axes share a stage, unless one needs the other's result.
+// Reductions over the same axes share a stage, unless one needs the other's result or their orders
+// differ.
 void form_stages(Kernel& kernel) {
   std::map<std::pair<int, AxisSet>, std::vector<ExprId>> reductions;
   std::vector<ExprId> scans;
@@ -107,7 +140,20 @@ void form_stages(Kernel& kernel) {
     }
   }
   for (auto& [key, accumulators] : reductions) {
-    kernel.stages.push_back({key.second, std::move(accumulators)});
+    const std::size_t first = kernel.stages.size();
+    std::ranges::stable_sort(accumulators, {},
+                             [&](ExprId id) { return kernel.exprs[id].immediate == 0; });
+    for (const ExprId id : accumulators) {
+      const std::int64_t which = kernel.exprs[id].immediate;
+      const Order order = which == 0 ? Order() : kernel.orders[which - 1];
+      const auto shared =
+          std::find_if(kernel.stages.begin() + first, kernel.stages.end(),
+                       [&](const Stage& stage) { return which == 0 || stage.order == order; });
+      (shared != kernel.stages.end()
+           ? *shared
+           : kernel.stages.emplace_back(Stage{.axes = key.second, .order = order}))
+          .accumulators.push_back(id);
+    }
   }
 
   const auto inner = std::ranges::stable_partition(
@@ -131,6 +177,10 @@ std::vector<int> reduction_depths(const Kernel& kernel) {
     depths.push_back(expr.kind == ExprKind::Reduce ? depth + 1 : depth);
   }
   return depths;
+}
+
+bool can_merge(Kernel& kernel, Axis outer, Axis inner) {
+  return can_merge(kernel, axis_sets(kernel), outer, inner);
 }
 
 void arrange(Kernel& kernel) {

@@ -89,11 +89,12 @@ ExprId Builder::check(ExprId condition, ExprId value,
                  dtype);
 }
 
-ExprId Builder::accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet over,
-                           AxisSet axes) {
+ExprId Builder::accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet over, AxisSet axes,
+                           const Order& order) {
+  const std::int64_t which = order.loops.empty() ? 0 : find_or_add(kernel_.orders, order) + 1;
   const DType dtype = dtype_of(value);
   const DType wide = accumulator_dtype(combine, dtype);
-  return convert(add({kind, wide, combine, {convert(value, wide)}, 0, axes, over}), dtype);
+  return convert(add({kind, wide, combine, {convert(value, wide)}, which, axes, over}), dtype);
 }
 
 ExprId Builder::convert(ExprId value, DType dtype) {

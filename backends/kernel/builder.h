@@ -25,11 +25,12 @@ class Builder {
   ExprId where(ExprId condition, ExprId if_true, ExprId if_false);
   ExprId check(ExprId condition, ExprId value, const std::shared_ptr<const StepDetails>& details);
 
-  /// An elementwise primitive on one or two operands of one dtype.
+  /// An elementwise primitive on operands of one dtype.
   ExprId apply(Opcode opcode, llvm::ArrayRef<ExprId> operands);
 
   /// A reduction or a scan, which varies along `axes`.
-  ExprId accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet over, AxisSet axes);
+  ExprId accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet over, AxisSet axes,
+                    const Order& order = {});
 
  private:
   struct Hash {

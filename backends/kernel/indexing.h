@@ -11,20 +11,20 @@ namespace taper::kernel {
 /// One function for each dimension of a tensor.
 using Index = llvm::SmallVector<Affine, 4>;
 
-Affine position_of(const Index& index, ShapeRef strides, std::int64_t offset = 0);
+Affine position_of(const Index& index, SizesRef strides, Size offset = 0);
 
 /// Asks that an axis of this extent become two, the inner one of extent `factor`.
 struct Split {
-  std::int64_t extent;
-  std::int64_t factor;
+  Size extent;
+  Size factor;
 };
 
 /// The index of the element at `position` in a dense layout. If no affine index gives it, then the
 /// split that brings one nearer, as a reshape needs; or else nothing.
-std::variant<std::monostate, Index, Split> index_at(const Affine& position, const Layout& layout,
-                                                    ShapeRef extents);
+std::variant<std::monostate, Index, Split> index_at(const Affine& position,
+                                                    const SizedLayout& layout, SizesRef extents);
 
 /// The lowest and the highest value that the function takes.
-std::pair<std::int64_t, std::int64_t> range_of(const Affine& function, ShapeRef extents);
+std::pair<Size, Size> range_of(const Affine& function, SizesRef extents);
 
 }  // namespace taper::kernel

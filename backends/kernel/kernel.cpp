@@ -20,7 +20,7 @@ AxisSet Affine::axes() const {
   return axes;
 }
 
-void Affine::add(Axis axis, std::int64_t factor) {
+void Affine::add(Axis axis, Size factor) {
   if (strides.size() <= axis) {
     strides.resize(axis + 1);
   }
@@ -30,7 +30,7 @@ void Affine::add(Axis axis, std::int64_t factor) {
   }
 }
 
-void Affine::add(const Affine& other, std::int64_t factor) {
+void Affine::add(const Affine& other, Size factor) {
   offset += other.offset * factor;
   for (Axis axis = 0; axis < other.strides.size(); ++axis) {
     add(axis, other.strides[axis] * factor);
@@ -38,11 +38,11 @@ void Affine::add(const Affine& other, std::int64_t factor) {
 }
 
 std::int64_t Kernel::count(AxisSet axes) const {
-  std::int64_t product = 1;
+  Size product = 1;
   for (const Axis axis : axes_in(axes)) {
     product *= extents[axis];
   }
-  return product;
+  return product.estimate();
 }
 
 std::vector<bool> Kernel::needed_by(llvm::ArrayRef<ExprId> roots, bool enters_reductions) const {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/trace.h"
+#include "backends/trace.h"
 
 namespace taper::kernel {
 
@@ -32,15 +32,15 @@ llvm::SmallVector<Axis, 6> axes_in(AxisSet axes);
 
 /// `offset + Σ index[axis] * strides[axis]`.
 struct Affine {
-  std::int64_t offset = 0;
-  Shape strides{};  ///< Those past the end are 0, and the last one is not.
+  Size offset = 0;
+  Sizes strides{};  ///< Those past the end are 0, and the last one is not.
 
-  std::int64_t stride(Axis axis) const { return axis < strides.size() ? strides[axis] : 0; }
+  Size stride(Axis axis) const { return axis < strides.size() ? strides[axis] : 0; }
   AxisSet axes() const;
 
   /// Adds `factor` times an axis, or times another affine function.
-  void add(Axis axis, std::int64_t factor);
-  void add(const Affine& other, std::int64_t factor);
+  void add(Axis axis, Size factor);
+  void add(const Affine& other, Size factor);
 
   bool operator==(const Affine&) const = default;
 };
@@ -52,8 +52,7 @@ struct Access {
   Affine position;
   StepId step = no_memory;
   DType dtype = DType::Int64;
-  Slot shift = no_slot;  ///< A run-time count of `shift_size` bytes to add to the address.
-  std::int64_t shift_size = 0;
+  Size shift = 0;  ///< Bytes that are added to the address, by a backend whose offsets are fixed.
 
   bool operator==(const Access&) const = default;
 };
@@ -70,7 +69,8 @@ enum class ExprKind : std::uint8_t {
              ///< which converts to and from float32 alone; only `Where` sees bfloat16.
   Bitcast,
   Check,   ///< (condition, value): the value, or else 0 and a fault of check `immediate`.
-  Reduce,  ///< Its operand combined by `opcode` over the axes `over`.
+  Reduce,  ///< Its operand combined by `opcode` over the axes `over`, in order `immediate - 1`
+           ///< unless that is negative.
   Scan,    ///< The same, up to and including the current index.
 };
 
@@ -95,18 +95,29 @@ struct Store {
   AxisSet axes = 0;         ///< The loops that it runs in: the rows, or the whole domain.
 };
 
+/// As `ReductionOrder`, for axes.
+struct Order {
+  llvm::SmallVector<Axis, 4> loops{};  ///< Outermost first. Empty if any order will do.
+  AxisSet joined = 0;                  ///< Those that continue the loop before them.
+  bool is_laned = false;
+
+  bool operator==(const Order&) const = default;
+};
+
 /// A loop nest within a row. All of its loads come before its stores.
 struct Stage {
   AxisSet axes;
   std::vector<ExprId> accumulators{};
   std::vector<Store> stores{};
+  Order order{};
 };
 
 struct Kernel {
-  Shape extents;
+  Sizes extents;
   std::vector<Access> accesses;
   std::vector<Expr> exprs;
   std::vector<std::shared_ptr<const StepDetails>> checks;
+  std::vector<Order> orders;
   std::vector<StepId> steps;  ///< All that it computes, in order.
 
   /// Rows are independent of each other. A kernel with no stages has a row for each element.
@@ -121,8 +132,9 @@ struct Kernel {
   /// Above 1, the only stage is done in this many parts, each stored `part_stride` elements
   /// further.
   std::int64_t parts = 1;
-  std::int64_t part_stride = 0;
+  Size part_stride = 0;
 
+  /// Of the iterations along these axes, as an estimate.
   std::int64_t count(AxisSet axes) const;
 
   /// Marks the expressions that the roots need, not looking inside reductions unless asked to.

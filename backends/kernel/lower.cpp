@@ -8,8 +8,8 @@
 namespace taper::kernel {
 
 Lowering::Lowering(const Trace& trace, llvm::ArrayRef<Placement> placements, const Domain& domain,
-                   int threads)
-    : steps_(trace.steps), placements_(placements), domain_(domain), threads_(threads) {
+                   const Machine& machine)
+    : steps_(trace.steps), placements_(placements), domain_(domain), machine_(machine) {
   for (const Domain::Loop& loop : domain.loops) {
     domain_axes_ |= just(kernel_.extents.size());
     kernel_.extents.push_back(loop.extent);
@@ -17,7 +17,15 @@ Lowering::Lowering(const Trace& trace, llvm::ArrayRef<Placement> placements, con
   iterations_ = kernel_.count(domain_axes_);
 }
 
-Kernel Lowering::run(llvm::ArrayRef<StepId> roots) && {
+// Gives a stand-in for the expression that could not be made.
+ExprId Lowering::stop(Lowered obstacle, DType dtype) {
+  if (!obstacle_) {
+    obstacle_ = std::move(obstacle);
+  }
+  return builder_.constant(0, real_dtype(dtype));
+}
+
+Lowered Lowering::run(llvm::ArrayRef<StepId> roots) && {
   roots_ = roots;
   for (const StepId root : roots) {
     store_root(root);
@@ -25,13 +33,19 @@ Kernel Lowering::run(llvm::ArrayRef<StepId> roots) && {
   kernel_.rows = rows_.value_or(domain_axes_);
   for (const Store& store : kernel_.stores) {
     if (store.axes != domain_axes_ && store.axes != kernel_.rows) {
-      throw MustSeparate{};
+      stop(MustSeparate{});
     }
   }
   for (const StepId root : roots) {
     if (steps_[root].kind == StepKind::Write) {
       check_write(steps_[root]);
     }
+  }
+  for (const auto& [id, order] : orders_) {
+    check_order(id, order);
+  }
+  if (obstacle_) {
+    return std::move(*obstacle_);
   }
 
   llvm::append_range(kernel_.steps, llvm::make_first_range(visits_));
@@ -42,7 +56,7 @@ Kernel Lowering::run(llvm::ArrayRef<StepId> roots) && {
 }
 
 // The domain's index into a tensor that has its sizes, give or take dimensions of size 1.
-Index Lowering::domain_index(ShapeRef sizes) const {
+Index Lowering::domain_index(SizesRef sizes) {
   Index whole(domain_.sizes.size());
   for (const auto& [axis, loop] : llvm::enumerate(domain_.loops)) {
     whole[loop.dim].add(axis, loop.step);
@@ -52,12 +66,13 @@ Index Lowering::domain_index(ShapeRef sizes) const {
 
   Index index(sizes.size());
   for (std::size_t dim = 0, source = 0; dim < sizes.size(); ++dim) {
-    if (sizes[dim] > 1) {
+    if (sizes[dim] != 1) {
       while (source < whole.size() && (is_aligned ? source < dim : domain_.sizes[source] == 1)) {
         ++source;
       }
       if (source == whole.size() || domain_.sizes[source] != sizes[dim]) {
-        throw MustSeparate{};
+        stop(MustSeparate{});
+        break;
       }
       index[dim] = whole[source];
       index[dim].offset = domain_.start[source++];
@@ -66,8 +81,8 @@ Index Lowering::domain_index(ShapeRef sizes) const {
   return index;
 }
 
-Affine Lowering::root_position(StepId root) const {
-  const Layout& layout = steps_[root].layout;
+Affine Lowering::root_position(StepId root) {
+  const SizedLayout& layout = steps_[root].layout;
   return position_of(domain_index(layout.sizes), layout.strides);
 }
 
@@ -82,7 +97,7 @@ void Lowering::store_root(StepId root) {
   }
   const Index index = domain_index(step.is_write() ? step.layout.sizes : target.sizes);
 
-  for (int part = 0; part < part_count(target.dtype); ++part) {
+  for (int part = 0; part < part_count(target.dtype) && !obstacle_; ++part) {
     if (step.kind == StepKind::Scatter) {
       scatter(step, index, part);
       continue;
@@ -102,9 +117,9 @@ void Lowering::store_root(StepId root) {
 
 // In place, an iteration may read the target's memory only where it writes. And every check must
 // have passed before anything is overwritten.
-void Lowering::check_write(const Step& write) const {
+void Lowering::check_write(const Step& write) {
   if (!kernel_.checks.empty()) {
-    throw MustStore{write.operands[1].step};
+    stop(MustStore{write.operands[1].step});
   }
   const StepId memory = steps_[write.operands[0].step].memory;
   for (const Expr& expr : kernel_.exprs) {
@@ -112,7 +127,7 @@ void Lowering::check_write(const Step& write) const {
     if (expr.kind == ExprKind::Load &&
         steps_[kernel_.accesses[expr.immediate].step].memory == memory &&
         (!expr.operands.empty() || llvm::none_of(kernel_.stores, is_same))) {
-      throw MustStore{write.operands[1].step};
+      stop(MustStore{write.operands[1].step});
     }
   }
 }
@@ -145,38 +160,29 @@ void Lowering::scatter(const Step& step, const Index& index, int part) {
 }
 
 Domain::Domain(const Step& step)
-    : sizes(ShapeRef(step.layout.sizes).drop_front(step.parts > 1 ? 1 : 0)), start(sizes.size()) {
+    : sizes(SizesRef(step.layout.sizes).drop_front(step.parts > 1 ? 1 : 0)), start(sizes.size()) {
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    if (sizes[dim] > 1) {
+    if (sizes[dim] != 1) {
       loops.push_back({dim, sizes[dim]});
     }
   }
 }
 
 void Domain::split(Split request) {
-  splits[request.extent] = request.factor;
+  splits.push_back(request);
   for (auto* loop = loops.begin(); loop != loops.end(); ++loop) {
     if (loop->extent == request.extent) {
       const Loop inner{loop->dim, request.factor, loop->step};
-      *loop = {loop->dim, request.extent / request.factor, loop->step * request.factor};
+      *loop = {loop->dim, polynomial_quotient(request.extent, request.factor),
+               loop->step * request.factor};
       loop = loops.insert(loop + 1, inner);
     }
   }
 }
 
 Lowered lower(const Trace& trace, llvm::ArrayRef<Placement> placements,
-              llvm::ArrayRef<StepId> roots, const Domain& domain, int threads) {
-  try {
-    return Lowering(trace, placements, domain, threads).run(roots);
-  } catch (const Split& obstacle) {
-    return obstacle;
-  } catch (const MustStore& obstacle) {
-    return obstacle;
-  } catch (const MustCut& obstacle) {
-    return obstacle;
-  } catch (const MustSeparate& obstacle) {
-    return obstacle;
-  }
+              llvm::ArrayRef<StepId> roots, const Domain& domain, const Machine& machine) {
+  return Lowering(trace, placements, domain, machine).run(roots);
 }
 
 }  // namespace taper::kernel

@@ -1,10 +1,10 @@
 // Lowers steps to a kernel, inlining every step that they need and that is not stored.
 #pragma once
 
-#include <map>
 #include <variant>
 
 #include "backends/kernel/indexing.h"
+#include "backends/machine.h"
 
 namespace taper::kernel {
 
@@ -24,7 +24,10 @@ inline constexpr std::int64_t max_unrolled = 9;
 inline constexpr std::int64_t min_parallel_work = 1 << 16;
 
 /// How many elements go into each of a reduction's results.
-std::int64_t reduction_length(const Step& step);
+Size reduction_length(const Step& step);
+
+/// Whether it is a constant of at most `max_unrolled`.
+bool is_unrolled(const Step& reduction);
 
 /// Whether neighbours in memory go into the same result of a reduction.
 bool reduces_along_memory(const Step& step);
@@ -33,17 +36,17 @@ bool reduces_along_memory(const Step& step);
 struct Domain {
   struct Loop {
     std::size_t dim;
-    std::int64_t extent;
-    std::int64_t step = 1;
+    Size extent;
+    Size step = 1;
   };
 
   /// All of the step.
   explicit Domain(const Step& step);
 
-  Shape sizes;
-  Shape start;
+  Sizes sizes;
+  Sizes start;
   llvm::SmallVector<Loop, 6> loops;
-  std::map<std::int64_t, std::int64_t> splits;  ///< From an extent to its inner factor.
+  llvm::SmallVector<Split, 2> splits;
 
   /// Splits every loop of that extent, those of reductions included.
   void split(Split request);
@@ -59,7 +62,7 @@ struct MustStore {
 struct MustCut {
   StepId step;
   Axis loop;
-  Shape points;
+  Sizes points;
 };
 
 /// The roots cannot share a kernel.
@@ -70,6 +73,6 @@ using Lowered = std::variant<Kernel, Split, MustStore, MustCut, MustSeparate>;
 /// A kernel that stores each of `roots`, which are in order, over the domain of the largest.
 /// It is not arranged yet. Or else the first obstacle to making one.
 Lowered lower(const Trace& trace, llvm::ArrayRef<Placement> placements,
-              llvm::ArrayRef<StepId> roots, const Domain& domain, int threads);
+              llvm::ArrayRef<StepId> roots, const Domain& domain, const Machine& machine);
 
 }  // namespace taper::kernel

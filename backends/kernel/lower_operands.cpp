@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <llvm/ADT/Sequence.h>
+
 #include "backends/kernel/lowering.h"
 
 namespace taper::kernel {
@@ -26,8 +28,7 @@ bool is_worth_baking(const Value& literal) {
 std::uint32_t Lowering::access(const View& view, const Affine& position, int part) {
   Affine in_parts{part};
   in_parts.add(position, part_count(view.dtype));
-  const std::int64_t shift_size = view.shift == no_slot ? 0 : element_size(view.dtype);
-  return builder_.access({in_parts, view.step, real_dtype(view.dtype), view.shift, shift_size});
+  return builder_.access({in_parts, view.step, real_dtype(view.dtype)});
 }
 
 // The first operand of a gather or a scatter, and the offset that its indices add.
@@ -35,13 +36,13 @@ std::pair<std::uint32_t, ExprId> Lowering::indexed_access(const Step& step, cons
                                                           int part) {
   const View& base = step.operands[0];
   if (llvm::is_contained(roots_, base.step)) {
-    throw MustSeparate{};
+    stop(MustSeparate{});
   }
   Index direct = index;
   ExprId offset = no_expr;
   for (const auto& [position, dim] : llvm::enumerate(step.dims)) {
     direct[dim] = {};
-    const std::int64_t stride = base.strides[dim] * part_count(base.dtype);
+    const Size stride = base.strides[dim] * part_count(base.dtype);
     ExprId term = read(step.operands[position + 1], index, 0);
     term = stride == 1 ? term : builder_.apply(Opcode::Mul, {term, builder_.index({stride})});
     offset = offset == no_expr ? term : builder_.apply(Opcode::Add, {offset, term});
@@ -62,9 +63,6 @@ ExprId Lowering::read(const View& view, const Affine& position, int part) {
   if (placements_[view.step].is_stored && !llvm::is_contained(roots_, view.step)) {
     return builder_.load(access(as_shared_number(view), position, part));
   }
-  if (view.shift != no_slot) {
-    throw MustStore{view.step};
-  }
   if (view.dtype == dtype) {
     return element(view.step, position, part);
   }
@@ -75,25 +73,26 @@ ExprId Lowering::read(const View& view, const Affine& position, int part) {
     doubled.add(position, 2);
     return element(view.step, doubled, 0);
   }
-  const auto is_even = [](std::int64_t stride) { return stride % 2 == 0; };
+  const auto is_even = [](Size stride) { return exact_quotient(stride, 2).has_value(); };
   if (is_complex(dtype) && real_dtype(dtype) == view.dtype &&
-      llvm::all_of(position.strides, is_even)) {
+      llvm::all_of(position.strides, is_even) && (position.offset % 2).is_constant()) {
     Affine halved{position.offset / 2, position.strides};
-    llvm::for_each(halved.strides, [](std::int64_t& stride) { stride /= 2; });
-    return element(view.step, halved, static_cast<int>(position.offset % 2));
+    llvm::for_each(halved.strides, [](Size& stride) { stride = stride / 2; });
+    return element(view.step, halved, static_cast<int>((position.offset % 2).example()));
   }
   const auto is_plain = [](DType type) { return type != DType::Bool && !is_complex(type); };
   if (is_plain(dtype) && is_plain(view.dtype) && element_size(dtype) == element_size(view.dtype)) {
     return builder_.bitcast(element(view.step, position, 0), view.dtype);
   }
-  throw MustStore{view.step};
+  return stop(MustStore{view.step}, view.dtype);
 }
 
 // Equal numbers are read from the first of their steps, so that equal expressions are shared.
 View Lowering::as_shared_number(View view) {
   const Step& step = steps_[view.step];
   if (step.kind == StepKind::Number && step.layout.dtype != DType::Complex128) {
-    const std::tuple key(step.slot, step.layout.dtype, ValueAccess::integer(step.value));
+    const std::tuple key(step.slot, step.layout.dtype, ValueAccess::integer(step.value),
+                         step.size.value_or(0).form());
     view.step = numbers_.try_emplace(key, view.step).first->second;
   }
   return view;
@@ -107,28 +106,24 @@ ExprId Lowering::element(StepId id, const Affine& position, int part) {
       return visit.expr;
     }
   }
-  if (!llvm::is_contained(roots_, id)) {
-    check_worth_inlining(id, part);
-  } else if (position != root_position(id)) {
-    throw MustSeparate{};
+  const bool is_root = llvm::is_contained(roots_, id);
+  if (obstacle_ || (is_root ? position != root_position(id) : !is_worth_inlining(id, part))) {
+    return stop(is_root ? Lowered(MustSeparate{}) : MustStore{id}, steps_[id].layout.dtype);
   }
   const ExprId expr = compute(id, position, part);
   visits_[id].push_back({position, part, expr, iterations_});
   return expr;
 }
 
-void Lowering::check_worth_inlining(StepId id, int part) {
+bool Lowering::is_worth_inlining(StepId id, int part) {
   const Placement& placement = placements_[id];
-  const std::int64_t numel = steps_[id].layout.numel();
+  const std::int64_t numel = steps_[id].layout.numel().estimate();
   if (kernel_.exprs.size() > max_inlined_exprs && placement.cost > 2) {
-    throw MustStore{id};
+    return false;
   }
   if (placement.has_row_loop) {  // It is computed once a row, and each visit adds a loop.
-    if (llvm::count_if(visits_[id], [&](const Visit& visit) { return visit.part == part; }) >=
-        std::max<std::int64_t>(2, std::min(max_unrolled, numel / iterations_))) {
-      throw MustStore{id};
-    }
-    return;
+    return llvm::count_if(visits_[id], [&](const Visit& visit) { return visit.part == part; }) <
+           std::max<std::int64_t>(2, std::min(max_unrolled, numel / iterations_));
   }
 
   std::int64_t evaluations = iterations_;
@@ -136,21 +131,18 @@ void Lowering::check_worth_inlining(StepId id, int part) {
     evaluations += visit.part == part ? visit.iterations : 0;
   }
   const std::int64_t repeats = std::min((evaluations / numel) - 1, max_waste);
-  if (numel > 1 && evaluations >= min_work_worth_saving && repeats > 0 &&
-      repeats * (placement.cost - 1) >= max_waste) {
-    throw MustStore{id};
-  }
+  return numel == 1 || evaluations < min_work_worth_saving || repeats <= 0 ||
+         repeats * (placement.cost - 1) < max_waste;
 }
 
-Index Lowering::index_into(StepId id, const Affine& position) const {
+Index Lowering::index_into(StepId id, const Affine& position) {
   auto found = index_at(position, steps_[id].layout, kernel_.extents);
-  if (const Split* split = std::get_if<Split>(&found)) {
-    throw *split;
-  }
   if (Index* index = std::get_if<Index>(&found)) {
     return std::move(*index);
   }
-  throw MustStore{id};
+  const Split* split = std::get_if<Split>(&found);
+  stop(split != nullptr ? Lowered(*split) : MustStore{id});
+  return Index(steps_[id].layout.rank());
 }
 
 ExprId Lowering::compute(StepId id, const Affine& position, int part) {
@@ -177,7 +169,9 @@ ExprId Lowering::elementwise(StepId id, const Affine& position, int part) {
   const auto operand = [&](std::size_t which, int operand_part) {
     // An operand that is laid out as the step is, or is one element, needs no index.
     const View& view = step.operands[which];
-    const bool is_uniform = span_of(view).end - span_of(view).begin == 1;
+    const bool is_uniform = llvm::all_of(llvm::seq(view.rank()), [&](std::size_t axis) {
+      return view.sizes[axis] == 1 || view.strides[axis] == 0;
+    });
     if (is_uniform || view.strides == step.layout.strides) {
       Affine direct = is_uniform ? Affine{} : position;
       direct.offset += view.offset;
@@ -192,9 +186,11 @@ ExprId Lowering::elementwise(StepId id, const Affine& position, int part) {
   switch (step.opcode) {
     case Opcode::Complex:
       return operand(part, 0);
-    case Opcode::Where: {
+    case Opcode::Where:
+    case Opcode::Fma: {
       const std::array ids = {operand(0, 0), operand(1, part), operand(2, part)};
-      return builder_.where(ids[0], ids[1], ids[2]);
+      return step.opcode == Opcode::Fma ? builder_.apply(step.opcode, ids)
+                                        : builder_.where(ids[0], ids[1], ids[2]);
     }
     case Opcode::Check: {
       const ExprId condition = operand(0, 0);
@@ -220,14 +216,17 @@ ExprId Lowering::elementwise(StepId id, const Affine& position, int part) {
 ExprId Lowering::concatenate(StepId id, Index index, int part) {
   const Step& step = steps_[id];
   Affine& along = index[step.dims[0]];
+  if (obstacle_) {
+    return stop(MustStore{id}, step.layout.dtype);
+  }
   const auto [lowest, highest] = range_of(along, kernel_.extents);
 
-  Shape boundaries;  // Those that the index crosses.
-  std::int64_t start = 0;
+  Sizes boundaries;  // Those that the index crosses.
+  Size start = 0;
   for (const View& piece : step.operands) {
-    const std::int64_t end = start + piece.sizes[step.dims[0]];
+    const Size end = start + piece.sizes[step.dims[0]];
     if (start <= lowest && highest < end) {
-      along.offset -= start;
+      along.offset += -start;
       return read(piece, index, part);
     }
     if (lowest < end && end <= highest) {
@@ -237,16 +236,16 @@ ExprId Lowering::concatenate(StepId id, Index index, int part) {
   }
 
   const auto loops = axes_in(along.axes());
-  if (loops.size() > 1 || !is_subset(along.axes(), domain_axes_ & ~sequential_)) {
-    throw MustStore{id};
+  if (loops.size() != 1 || !is_subset(along.axes(), domain_axes_ & ~sequential_)) {
+    return stop(MustStore{id}, step.layout.dtype);
   }
   // The first iteration on the far side of each boundary.
-  const std::int64_t stride = along.stride(loops[0]);
-  for (std::int64_t& point : boundaries) {
+  const Size stride = along.stride(loops[0]);
+  for (Size& point : boundaries) {
     point = stride > 0 ? (point - along.offset + stride - 1) / stride
                        : ((along.offset - point) / -stride) + 1;
   }
-  throw MustCut{id, loops[0], std::move(boundaries)};
+  return stop(MustCut{id, loops[0], std::move(boundaries)}, step.layout.dtype);
 }
 
 }  // namespace taper::kernel

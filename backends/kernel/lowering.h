@@ -17,20 +17,21 @@ inline int part_count(DType dtype) {
   return is_complex(dtype) ? 2 : 1;
 }
 
-/// One attempt at a kernel. It throws the first obstacle that it meets.
+/// One attempt at a kernel. From the first obstacle that it meets, it only winds down.
 class Lowering {
  public:
   Lowering(const Trace& trace, llvm::ArrayRef<Placement> placements, const Domain& domain,
-           int threads);
+           const Machine& machine);
 
-  Kernel run(llvm::ArrayRef<StepId> roots) &&;
+  Lowered run(llvm::ArrayRef<StepId> roots) &&;
 
  private:
   // Storing the roots, in lower.cpp.
-  Index domain_index(ShapeRef sizes) const;
-  Affine root_position(StepId root) const;
+  ExprId stop(Lowered obstacle, DType dtype = DType::Int64);
+  Index domain_index(SizesRef sizes);
+  Affine root_position(StepId root);
   void store_root(StepId root);
-  void check_write(const Step& write) const;
+  void check_write(const Step& write);
   AxisSet order_along(const Index& index, ShapeRef dims);
   ExprId scan(const Step& step, const Index& index, int part);
   void scatter(const Step& step, const Index& index, int part);
@@ -42,17 +43,17 @@ class Lowering {
   ExprId read(const View& view, const Affine& position, int part);
   View as_shared_number(View view);
   ExprId element(StepId id, const Affine& position, int part);
-  void check_worth_inlining(StepId id, int part);
-  Index index_into(StepId id, const Affine& position) const;
+  bool is_worth_inlining(StepId id, int part);
+  Index index_into(StepId id, const Affine& position);
   ExprId compute(StepId id, const Affine& position, int part);
   ExprId elementwise(StepId id, const Affine& position, int part);
   ExprId concatenate(StepId id, Index index, int part);
 
   // In lower_reductions.cpp.
   ExprId reduce(StepId id, Index index, int part);
-  bool starves_threads(const Step& reduction, AxisSet rows) const;
-  void add_reduction_loops(StepId id, Affine& coordinate, std::int64_t extent, std::int64_t step,
-                           AxisSet& over);
+  bool add_reduction_loops(Affine& coordinate, Size extent, Size step, bool is_joined,
+                           Order& order);
+  void check_order(StepId id, const Order& order);
   ExprId unroll(const Step& step, Index index, int part);
 
   struct Visit {
@@ -66,14 +67,16 @@ class Lowering {
   llvm::ArrayRef<Placement> placements_;
   llvm::ArrayRef<StepId> roots_;
   const Domain& domain_;
-  int threads_;
+  const Machine& machine_;
 
+  std::optional<Lowered> obstacle_;
   Kernel kernel_;
   Builder builder_{kernel_};
   AxisSet domain_axes_ = 0;
   std::optional<AxisSet> rows_;  // Fixed by the first reduction.
   std::unordered_map<StepId, llvm::SmallVector<Visit, 1>> visits_;
-  std::map<std::tuple<Slot, DType, std::int64_t>, StepId> numbers_;
+  std::map<std::tuple<Slot, DType, std::int64_t, const Polynomial*>, StepId> numbers_;
+  std::vector<std::pair<StepId, Order>> orders_;
 
   // Of the loops around the expression being lowered.
   std::int64_t iterations_ = 1;

@@ -111,17 +111,17 @@ class KernelPrinter {
     const Access& access = kernel_.accesses[index];
     std::vector<std::string> terms;
     for (const Axis axis : axes_in(access.position.axes())) {
-      const std::int64_t stride = access.position.stride(axis);
-      terms.push_back(stride == 1 ? fmt::format("i{}", axis) : fmt::format("{}*i{}", stride, axis));
+      const std::string stride = to_string(access.position.stride(axis));
+      const bool is_sum = stride.find(' ') != std::string::npos;
+      terms.push_back(stride == "1" ? fmt::format("i{}", axis)
+                      : is_sum      ? fmt::format("({})*i{}", stride, axis)
+                                    : fmt::format("{}*i{}", stride, axis));
     }
     if (offset != no_expr) {
       terms.push_back(operand(offset));
     }
-    if (access.shift != no_slot) {
-      terms.push_back(fmt::format("number{}", access.shift));
-    }
     if (access.position.offset != 0 || terms.empty()) {
-      terms.push_back(fmt::to_string(access.position.offset));
+      terms.push_back(to_string(access.position.offset));
     }
 
     const std::string position = fmt::to_string(fmt::join(terms, " + "));
@@ -151,7 +151,7 @@ std::string print(const Kernel& kernel, const Trace& trace) {
 std::string memory_name(const Trace& trace, StepId id) {
   const Step& step = trace.steps[id];
   if (step.kind == StepKind::Number && step.slot == no_slot) {
-    return fmt::format("argument({})", repr(step.value));
+    return fmt::format("argument({})", step.size ? to_string(*step.size) : repr(step.value));
   }
   if (step.slot != no_slot) {
     return fmt::format("{}{}", name_of(step), step.slot);

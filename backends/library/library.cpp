@@ -68,4 +68,12 @@ PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value>
   return prepare_routine(call, {arguments, results, std::max(threads, 1), holdings});
 }
 
+Launch library_launch(const Trace& trace, StepId call, int threads, PackedWeights& weights) {
+  const LibraryCall& routine = *trace.steps[call].details->callee->library_call;
+  return prepared_launch(
+      trace, call, weights, [&routine, threads](auto arguments, auto results, Holdings& holdings) {
+        return prepare_library_call(routine, arguments, results, threads, holdings);
+      });
+}
+
 }  // namespace taper

@@ -1,7 +1,10 @@
 #include "backends/reference/reference.h"
 
+#include <array>
+#include <cmath>
 #include <cstring>
 
+#include "core/error.h"
 #include "core/tensor.h"
 
 namespace taper {
@@ -48,14 +51,25 @@ class Array {
   std::byte* first_;
 };
 
+// A step with plain sizes.
+struct PlainStep {
+  StepKind kind;
+  Opcode opcode;
+  Shape dims;
+  std::shared_ptr<const StepDetails> details;
+  Layout layout;
+  llvm::SmallVector<Layout, 3> operands{};
+};
+
 // One run of one step.
 class PlainLoops {
  public:
-  PlainLoops(const Step& step, std::byte* const* addresses)
+  PlainLoops(const PlainStep& step, std::byte* const* addresses)
       : step_(step),
         addresses_(addresses),
-        result_(step.is_write() ? operand(0)
-                                : Array(step.layout, addresses[step.operands.size()])) {}
+        result_(step.kind == StepKind::Write || step.kind == StepKind::Scatter
+                    ? operand(0)
+                    : Array(step.layout, addresses[step.operands.size()])) {}
 
   void run() const {
     if (step_.kind == StepKind::Concatenate) {
@@ -97,9 +111,17 @@ class PlainLoops {
         return result_.set(index, std::complex(first.to_float(), last.to_float()));
       case Opcode::Where:
         return result_.copy(index, operand(first.to_bool() ? 1 : 2), index);
+      case Opcode::Fma: {
+        const std::array terms = {first.to_float(), operand(1).get(index).to_float(),
+                                  last.to_float()};
+        const auto narrow = [&](std::size_t which) { return static_cast<float>(terms[which]); };
+        return result_.set(index, step_.layout.dtype == DType::Float64
+                                      ? std::fma(terms[0], terms[1], terms[2])
+                                      : std::fma(narrow(0), narrow(1), narrow(2)));
+      }
       case Opcode::Check:
         if (!first.to_bool()) {
-          throw check_failure(*step_.details, last);
+          throw FailedCheck{step_.details, last};
         }
         return result_.copy(index, operand(1), index);
       default:
@@ -142,7 +164,7 @@ class PlainLoops {
   }
 
   void accumulate() const {
-    const View& source = step_.operands[0];
+    const Layout& source = step_.operands[0];
     Shape kept = source.sizes;
     Shape combined(source.rank(), 1);
     for (const std::int64_t dim : step_.dims) {
@@ -162,15 +184,49 @@ class PlainLoops {
     });
   }
 
-  const Step& step_;
+  const PlainStep& step_;
   std::byte* const* addresses_;
   Array result_;
 };
 
+class PlainCode : public Code {
+ public:
+  explicit PlainCode(const Step& step)
+      : example_{step.kind, step.opcode, step.dims, step.details, step.layout.example()} {
+    std::ranges::transform(step.operands, std::back_inserter(example_.operands), &View::example);
+  }
+
+  void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
+    PlainStep step = example_;
+    read_parameters(parameters, step.layout);
+    llvm::for_each(step.operands, [&](Layout& operand) { read_parameters(parameters, operand); });
+    PlainLoops(step, addresses).run();
+  }
+
+ private:
+  PlainStep example_;
+};
+
 }  // namespace
 
-Launcher reference_launcher(const Step& step) {
-  return [step](std::byte* const* addresses) { PlainLoops(step, addresses).run(); };
+void ReferenceMachine::add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
+                                    std::vector<Launch>& launches) {
+  for (const Group& group : groups) {
+    const StepId id = group.roots.front();
+    const Step& step = trace.steps[id];
+    if (step.device != Device::CPU || step.kind == StepKind::Transfer) {
+      fail(ErrorKind::Unsupported, "the reference backend cannot compute with a tensor on cuda");
+    }
+    if (step.kind == StepKind::Call) {
+      launches.push_back(routines_.whole_launch(trace, id));
+      continue;
+    }
+    Launch& launch =
+        launches.emplace_back(step_launch(trace, id, std::make_shared<PlainCode>(step)));
+    add_parameters(launch.parameters, step.layout);
+    llvm::for_each(step.operands,
+                   [&](const View& operand) { add_parameters(launch.parameters, operand); });
+  }
 }
 
 }  // namespace taper

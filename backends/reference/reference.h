@@ -1,13 +1,22 @@
-// The reference backend: a plain loop for each step, which the other backends are tested against.
+// The reference backend: it runs each primitive by itself, with plain loops over scalars.
 #pragma once
 
-#include "backends/launcher.h"
-#include "trace/trace.h"
+#include "backends/cpu/machine.h"
 
 namespace taper {
 
-/// Takes the address of the first element of each operand, and then that of the result unless the
-/// step is a write. The step is no library call.
-Launcher reference_launcher(const Step& step);
+class ReferenceMachine : public Machine {
+ public:
+  /// It leaves library calls to `routines`.
+  explicit ReferenceMachine(cpu::Machine& routines) : routines_(routines) {}
+
+  Traits traits() const override { return {.fuses = false}; }
+  bool claims(const Step& /*step*/) const override { return true; }
+  void add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
+                    std::vector<Launch>& launches) override;
+
+ private:
+  cpu::Machine& routines_;
+};
 
 }  // namespace taper

@@ -161,6 +161,13 @@ Int storage_offset(const TensorImpl& tensor) {
   return tensor.offset;
 }
 
+/// The bytes of its storage before its first element, and from there on.
+std::pair<Int, Int> storage_room(const TensorImpl& tensor) {
+  require_storage(tensor);
+  const Int before = tensor.data() - tensor.storage->data;
+  return {before, tensor.storage->bytes - before};
+}
+
 bool is_set_to(const TensorImpl& left, const TensorImpl& right) {
   require_storage(left);
   require_storage(right);
@@ -207,6 +214,7 @@ constexpr auto element_rows = std::to_array<Row>({
 
     {"aten::storage_offset(Tensor self) -> int", thunk<storage_offset>, reads},
     {"aten::sym_storage_offset(Tensor self) -> SymInt", thunk<storage_offset>, reads},
+    {"prims::storage_room(Tensor self) -> (int, int)", thunk<storage_room>, reads},
     {"aten::is_set_to(Tensor self, Tensor tensor) -> bool", thunk<is_set_to>, reads},
     {"prims::set_(Tensor(a! -> *) self, Tensor(b -> *) source) -> Tensor(a!)", in_place<set_to>,
      reads},

@@ -8,6 +8,7 @@
 #include "builtins/host/thunk.h"
 #include "core/error.h"
 #include "core/format.h"
+#include "core/same_constant.h"
 #include "core/tensor.h"
 #include "ir/kept_types.h"
 #include "ir/type_text.h"
@@ -60,23 +61,33 @@ void assert_int_or_pair(const Items& values, std::string_view name) {
   }
 }
 
-// The stride of an axis of size 1 is never used.
+// The stride of an axis of size 1 is never used, and guards check the sizes that vary.
 void require_type(const TensorImpl& input, std::string_view name, std::string_view type) {
   const auto text = std::make_shared<const Source>("<type>", std::string(type));
   ir::Scanner scanner(text);
   const ir::TensorFacts wanted = ir::read_type(scanner).facts();
+  const auto allows = [](Size given, Int actual) {
+    return !given.is_constant() || given == actual;
+  };
   bool fits = wanted.dtype.value_or(input.dtype) == input.dtype &&
               (!wanted.sizes || wanted.sizes->size() == input.rank()) &&
               (!wanted.strides || wanted.strides->size() == input.rank());
   for (std::size_t axis = 0; fits && axis < input.rank(); ++axis) {
     const std::int64_t size = input.sizes[axis];
-    fits = (!wanted.sizes || (*wanted.sizes)[axis].value_or(size) == size) &&
-           (!wanted.strides || size == 1 || (*wanted.strides)[axis] == input.strides[axis]);
+    fits = (!wanted.sizes || allows((*wanted.sizes)[axis].value_or(size), size)) &&
+           (!wanted.strides || size == 1 || allows((*wanted.strides)[axis], input.strides[axis]));
   }
   if (!fits) {
     fail(ErrorKind::Input,
          "this graph was specialised for '{}' of type {}, but got {} of shape {} with strides {}",
          name, type, name_of(input.dtype), format_shape(input.sizes), format_shape(input.strides));
+  }
+}
+
+void require_same(const Value& actual, const Value& wanted) {
+  if (!is_same_constant(actual, wanted)) {
+    fail(ErrorKind::Input, "a guard of this specialised graph wants {}, but got {}", repr(wanted),
+         repr(actual));
   }
 }
 
@@ -153,6 +164,7 @@ constexpr auto program_rows = std::to_array<Row>({
     {"aten::is_leaf(Tensor self) -> bool", answer_without_gradients<true>, reads},
     {"prim::RequireType(Tensor input, str name, str type) -> ()", thunk<require_type>,
      HostKind::Raises},
+    {"prim::Guard(t1 actual, t2 wanted) -> ()", thunk<require_same>, HostKind::Raises},
 });
 
 }  // namespace

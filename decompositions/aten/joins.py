@@ -44,7 +44,7 @@ def cat(tensors: List[Tensor], dim: int) -> Tensor:
                 f"shapes must match except in dimension {axis}, "
                 f"but got {parts[0].size()} and {x.size()}"
             )
-    result = prims.concatenate(parts, axis)
+    result = prims.concatenate(parts, axis) if len(parts) > 1 else prims.contiguous(parts[0])
     return in_format_of(result, parts[0]) if channels_last else result
 
 

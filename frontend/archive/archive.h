@@ -12,11 +12,19 @@
 #include "core/value.h"
 #include "frontend/archive/unpickler.h"
 #include "ir/type.h"
+#include "taper/size_range.h"
 
 namespace taper::frontend {
 
 /// The contents of each, by name.
 using ExtraFiles = std::map<std::string, std::string>;
+
+/// The sizes that a method's inputs may have.
+struct DeclaredSizes {
+  std::vector<SizeRange> ranges{};  ///< One with no end goes up to the largest int.
+  /// An expression in their names, for a list of the shape of each tensor among the inputs.
+  std::string shapes{};
+};
 
 struct Archive {
   struct File {
@@ -33,6 +41,7 @@ struct Archive {
   std::vector<ir::Type> constant_types{};
   /// For code that was generated, where the text from each offset on came from.
   std::map<std::uint32_t, Location> origins{};
+  std::map<std::string, DeclaredSizes, std::less<>> declared_sizes{};  ///< By method.
 };
 
 /// Whether the file's extension or its first bytes say that it is a saved model, of any format.

@@ -58,10 +58,6 @@ const Value& ArchiveScript::root() const {
   return state_->archive.root;
 }
 
-const ExtraFiles& ArchiveScript::extra_files() const {
-  return state_->archive.extra_files;
-}
-
 std::vector<std::string> ArchiveScript::method_names() const {
   const std::vector<std::string> hooks = hook_names(state_->scope, state_->root_class());
   std::vector<std::string> names;

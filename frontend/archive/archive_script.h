@@ -23,8 +23,6 @@ class ArchiveScript {
   /// The module: an object.
   const Value& root() const;
 
-  const ExtraFiles& extra_files() const;
-
   /// The module's own, in alphabetical order.
   std::vector<std::string> method_names() const;
 

@@ -16,8 +16,9 @@ void read_table_in_place(const Emitter& emitter, ir::Node& node) {
     return;
   }
   const ir::Value* table = node.input(0);
-  if (emitter.module_constants.contains(table) && table->node()->name() == "aten::copy" &&
-      table->name.empty() && table->uses().size() == 1) {
+  if (emitter.module_constants.contains(table) &&
+      symbol_of(*table->node()) == "aten::copy"_symbol && table->name.empty() &&
+      table->uses().size() == 1) {
     node.set_input(0, table->node()->input(0));
   }
 }

@@ -130,12 +130,13 @@ void convert_operands(ir::Node& node, const OperatorRegistry& operators, const M
 
 // What a question about the mode gives.
 std::optional<Value> answer_of(const ir::Node& node, const Mode& mode) {
-  if (node.name() == "aten::is_grad_enabled") {
+  if (symbol_of(node) == "aten::is_grad_enabled"_symbol) {
     return mode.is_grad_enabled;
   }
-  if (node.name() == "aten::is_autocast_enabled" ||
-      node.name() == "aten::is_autocast_cpu_enabled") {
-    return (node.name() == "aten::is_autocast_enabled" ? mode.on_cuda : mode.on_cpu).has_value();
+  if (symbol_of(node) == "aten::is_autocast_enabled"_symbol ||
+      symbol_of(node) == "aten::is_autocast_cpu_enabled"_symbol) {
+    return (symbol_of(node) == "aten::is_autocast_enabled"_symbol ? mode.on_cuda : mode.on_cpu)
+        .has_value();
   }
   return std::nullopt;
 }

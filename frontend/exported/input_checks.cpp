@@ -91,17 +91,12 @@ class InputChecks {
     });
     if (unknown.empty()) {
       require(size.label, size.actual, "!=", formula, "", reason);
-    } else if (unknown.size() == 1 && is_linear(size.formula)) {
+    } else if (unknown.size() == 1 && is_polynomial(size.formula)) {
       solve(size, unknown.front());
     } else {
       throw FailsWhenReached{
           fmt::format("{} has a formula that no other input decides", size.label)};
     }
-  }
-
-  static bool is_linear(llvm::StringRef formula) {
-    return formula.count('(') == formula.count("Symbol(") + formula.count("Integer(") +
-                                     formula.count("Add(") + formula.count("Mul(");
   }
 
   // The size is `a * symbol + b`.

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/format.h"
 #include "frontend/archive/constructors.h"
+#include "frontend/exported/declared_sizes.h"
 #include "frontend/exported/program.h"
 #include "frontend/exported/values.h"
 #include "frontend/scope/dialect.h"
@@ -117,7 +118,8 @@ std::string method_for(const std::string& program, std::size_t count) {
 }
 
 void write_module(const ZipReader& zip, const std::string& folder,
-                  const OperatorRegistry& operators, Dict& attributes, Code& code) {
+                  const OperatorRegistry& operators, Dict& attributes, Code& code,
+                  Archive& archive) {
   WeightReader weights(zip, folder);
   std::vector<std::string> methods;
   const std::vector<std::string> names = program_names(zip, folder);
@@ -128,6 +130,9 @@ void write_module(const ZipReader& zip, const std::string& folder,
     llvm::append_range(methods, write_program({program, member}, method_for(name, names.size()),
                                               prefix, operators, code));
     weights.read(name, prefix, attributes);
+    const std::string method = method_for(name, names.size());
+    archive.declared_sizes[flat_method(method)] = archive.declared_sizes[method] =
+        read_declared_sizes({program, member});
   }
   code.block("class Program(Module)", [&] {
     for (const auto& [name, tensor] : attributes) {
@@ -151,7 +156,7 @@ void read_exported(const ZipReader& zip, const std::string& folder,
   const Value attributes = Value::dict({});
   Code code;
   try {
-    write_module(zip, folder, operators, dict_of(attributes), code);
+    write_module(zip, folder, operators, dict_of(attributes), code, archive);
   } catch (const FailsWhenReached& failure) {
     fail(ErrorKind::Unsupported, "{}", failure.message);
   }

@@ -164,4 +164,9 @@ std::string spell_guard(
   return Respelling(text, input).run();
 }
 
+bool is_polynomial(llvm::StringRef formula) {
+  return formula.count('(') == formula.count("Symbol(") + formula.count("Integer(") +
+                                   formula.count("Add(") + formula.count("Mul(");
+}
+
 }  // namespace taper::frontend

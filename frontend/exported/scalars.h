@@ -27,4 +27,7 @@ std::string spell_guard(
     std::string_view text,
     llvm::function_ref<std::optional<std::string>(llvm::ArrayRef<Value> path)> spell_input);
 
+/// Whether a size's formula has only sums and products of symbols and ints.
+bool is_polynomial(llvm::StringRef formula);
+
 }  // namespace taper::frontend

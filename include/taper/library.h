@@ -22,7 +22,7 @@
 namespace taper {
 
 /// The builtins, operators and decompositions that scripts compile against. Two libraries share
-/// nothing; copies of a handle name the same library. Safe to use from many threads.
+/// no registration; copies of a handle name the same library. Safe to use from many threads.
 ///
 /// An operator's name is `namespace::name`, with an optional `.overload`. A registration
 /// throws if a name, a source or a kernel's signature does not fit, and then changes nothing.

@@ -1,6 +1,7 @@
 // Compiled scripts, and calls to their functions.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
@@ -14,6 +15,7 @@
 
 #include "taper/export.h"
 #include "taper/options.h"
+#include "taper/size_range.h"
 #include "taper/value.h"
 
 namespace taper {
@@ -37,10 +39,19 @@ class TAPER_API Function {
   /// life. It rehearses the call on copies, so it changes no argument, attribute or random number,
   /// and prints nothing. Your own kernels do run on those copies, unless they give no result and
   /// write to no argument. Throws what the call would.
+  ///
+  /// For a `.pt2` it also covers the ranges of sizes that the program was exported for, as the next
+  /// form does, with the examples' elements repeated.
   void prepare(std::span<const Value> examples, const Keywords& keywords = {},
                const CallOptions& options = {}) const;
 
-  /// The same, with positional arguments.
+  /// The same for all the sizes in these ranges, so that no call among them plans or compiles. It
+  /// asks for arguments at many sizes, and passes over those at which the script raises. Where
+  /// elements decide a branch or a shape, it covers what those arguments' elements lead to.
+  void prepare(const std::vector<SizeRange>& ranges, const ArgumentsAt& arguments_at,
+               const CallOptions& options = {}) const;
+
+  /// As the first form, with positional arguments.
   template <typename... Examples>
     requires(std::constructible_from<Value, Examples> && ...)
   void prepare(Examples&&... examples) const {
@@ -65,9 +76,15 @@ class TAPER_API Module {
  public:
   /// Counts since the module was made. Later releases may add fields.
   struct Stats {
-    std::uint64_t compiles = 0;   ///< Kernels compiled to machine code.
-    std::uint64_t plans = 0;      ///< Plans made: one for each run of operators at new shapes.
+    std::uint64_t compiles = 0;  ///< Kernels compiled to machine code.
+    std::uint64_t plans = 0;     ///< Plans made: one for each run of operators and class of shapes.
     std::uint64_t evictions = 0;  ///< Plans dropped to keep the cache within its bounds.
+    /// Spent making plans, which includes waiting for their kernels.
+    std::chrono::nanoseconds planning_time{};
+    /// Spent compiling kernels, summed over the threads that did.
+    std::chrono::nanoseconds compile_time{};
+    std::uint64_t plan_bytes = 0;  ///< Roughly, of the plans that are kept now.
+    std::uint64_t code_bytes = 0;  ///< Of the kernels compiled.
   };
 
   /// Compiles the function and what it calls. Throws if there is none, or if it is not valid.

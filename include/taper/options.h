@@ -15,7 +15,7 @@ namespace taper {
 
 enum class Backend {
   CPU,        ///< Fused, vectorised kernels, compiled in process.
-  Reference,  ///< Plain loops with no fusion: slow, and simple enough to trust.
+  Reference,  ///< Each primitive by itself, with no fusion: slow, and simple enough to trust.
   CUDA,       ///< As `CPU`, but a model's weights and a script's new tensors are on the GPU.
 };
 
@@ -38,6 +38,19 @@ struct Options {
   std::optional<Profiles> record_profiles{};
   /// The widest vectors that kernels use: 256 selects AVX2 on an AVX-512 host. 0 is the host's own.
   int max_vector_bits = 0;
+
+  /// Past either of these, the plans that have gone unused for longest are dropped. Those that
+  /// `prepare` made do not count.
+  std::size_t max_plans = 4096;
+  std::size_t max_plan_bytes = std::size_t{32} << 20;
+  /// Past this many kernels, those that no plan uses are dropped.
+  std::size_t max_kernels = 2048;
+  /// The most memory of freed results that is kept for later ones.
+  std::size_t max_idle_bytes = std::size_t{256} << 20;
+
+  /// Receives a line for each new plan, which says where it starts and why none before would do.
+  /// It runs as `print` does.
+  std::function<void(std::string_view)> explain_plans{};
 };
 
 /// A call that meets one of these limits throws an error of kind `Resource`. What it has written or

@@ -13,6 +13,7 @@
 #include "backends/library/onednn_loader.h"
 #include "core/tensor.h"
 #include "core/value.h"
+#include "tests/harness/routines.h"
 
 namespace taper {
 namespace {
@@ -46,7 +47,7 @@ struct ConstantCall {
       : arguments(std::move(values)) {
     const llvm::ArrayRef<LibraryCall> calls = library_calls();
     const LibraryCall& call = *std::ranges::find(calls, routine, &LibraryCall::routine);
-    layout = call.results(arguments)[0];
+    layout = call.results(fixed_arguments(arguments))[0].example();
     PackedWeights weights;
     Holdings holdings{weights};
     prepared = prepare_library_call(call, arguments, layout, threads, holdings);

@@ -174,7 +174,8 @@ std::string plans_around_scale(const Library& library) {
   const Environment& environment = RuntimeAccess::environment(module);
   std::unique_ptr<ir::Graph> graph = ir::clone(RuntimeAccess::definition(module).graph());
   passes::optimize(*graph, {environment});
-  return describe_kernels(std::move(graph), {float_vector({1})}, environment, KernelFormat::Kernel);
+  return describe_kernels(std::move(graph), {}, {float_vector({1})}, {environment},
+                          KernelFormat::Kernel);
 }
 
 TEST(MetaFunction, LetsOnePlanHoldTheKernelAndItsNeighbours) {

@@ -71,7 +71,7 @@ void exercise_graph(const ir::Graph& original) {
   }
 
   const auto ignore = [](std::string_view) {};
-  Executor executor(environment,
+  Executor executor({environment},
                     {.backend = Backend::Reference, .threads = 1, .print = ignore, .warn = ignore});
   const CallOptions limits{
       .seed = 0,
@@ -91,7 +91,7 @@ void fuzz_source(const std::string& text) {
 void fuzz_ir(const std::string& text) {
   const ir::FindOverloads operators = ir::overloads_in(built_in_environment().operators);
   const auto read = [&](const std::string& program) {
-    return ir::parse(std::make_shared<const Source>("fuzz.ir", program), operators);
+    return ir::parse(std::make_shared<const Source>("fuzz.ir", program), operators).functions;
   };
   const auto functions = read(text);
   const std::string printed = ir::print(functions.front()->graph(), operators);

@@ -70,10 +70,8 @@ void expect_script_outcome(const std::optional<std::string>& raises,
 // Runs the function from the text of its optimised IR, having verified that after each pass.
 void run_through_text(const Module& module, const std::string& name) {
   passes::Options options{RuntimeAccess::environment(module)};
-  options.around_pass = [](const passes::Pass&, const ir::Graph& graph,
-                           llvm::function_ref<void()> run) {
-    run();
-    ir::verify(graph);
+  options.around_pass = [](const passes::Pass&, llvm::function_ref<const ir::Graph&()> run) {
+    ir::verify(run());
   };
   const std::unique_ptr<ir::Graph> graph =
       ir::clone(RuntimeAccess::definition(module, name).graph());
@@ -81,10 +79,10 @@ void run_through_text(const Module& module, const std::string& name) {
 
   const ir::FindOverloads operators = ir::overloads_in(options.environment.operators);
   const auto text = std::make_shared<const Source>(name + ".ir", ir::print(*graph, operators));
-  const auto functions = ir::parse(text, operators);
+  const auto functions = ir::parse(text, operators).functions;
   EXPECT_EQ(ir::print(functions.front()->graph(), operators), text->text());
 
-  Executor executor(options.environment, {.backend = Backend::Reference});
+  Executor executor(options, {.backend = Backend::Reference});
   executor.run(executor.load(ir::clone(functions.front()->graph())), {}, {.seed = 0});
 }
 

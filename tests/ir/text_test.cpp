@@ -18,8 +18,9 @@ class IrText : public testing::Test {
  protected:
   std::string reprint(const std::string& text) const {
     const FindOverloads operators = overloads_in(registry_);
-    return print(parse(std::make_shared<const Source>("a.ir", text), operators).front()->graph(),
-                 operators);
+    return print(
+        parse(std::make_shared<const Source>("a.ir", text), operators).functions.front()->graph(),
+        operators);
   }
 
   static std::string repeated(std::string_view text, int count) {

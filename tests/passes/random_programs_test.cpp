@@ -19,6 +19,7 @@
 #include "runtime/access.h"
 #include "taper/error.h"
 #include "tests/passes/random_program.h"
+#include "trace/size_history.h"
 
 namespace taper::passes {
 namespace {
@@ -34,6 +35,12 @@ std::vector<Value> program_arguments(bool variant) {
   const Tensor x = square_tensor({1.5F, -2, 3, -0.0F});
   const Tensor y = variant ? x : square_tensor({4, 5, -6, 7});
   return {x, y, variant ? -1 : 2, variant, Value::list({3, 1})};
+}
+
+Assumptions assumptions_for(llvm::ArrayRef<Value> arguments) {
+  Signature signature;
+  llvm::for_each(arguments, [&](const Value& argument) { signature.add(argument); });
+  return SizeHistory().assume(signature);
 }
 
 // All that a caller can see of values: their contents, their layouts, and which share memory.
@@ -71,7 +78,7 @@ class RandomProgram : public testing::TestWithParam<std::uint32_t> {
  protected:
   std::string behaviour_of(const ir::Graph& graph) {
     const ir::Function copy(original_.signature(), original_.location(), ir::clone(graph));
-    const Function function = RuntimeAccess::compile(module_, copy, options_);
+    const Function function = RuntimeAccess::compile(module_, copy);
     Description description;
     printed_.clear();
     for (const bool variant : {false, true}) {
@@ -93,7 +100,7 @@ class RandomProgram : public testing::TestWithParam<std::uint32_t> {
                                               bool is_specialized) {
     std::unique_ptr<ir::Graph> graph = ir::clone(original_.graph());
     if (is_specialized) {
-      specialize_inputs(*graph, program_arguments(false));
+      specialize_inputs(*graph, assumptions_for(program_arguments(false)));
     }
     for (const std::string_view name : names) {
       run_pass(*find_pass(name), *graph, options_);
@@ -106,7 +113,8 @@ class RandomProgram : public testing::TestWithParam<std::uint32_t> {
   void expect_survives_text(const ir::Graph& graph) {
     const ir::FindOverloads overloads = ir::overloads_in(options_.environment.operators);
     const std::string text = ir::print(graph, overloads);
-    const auto parsed = ir::parse(std::make_shared<Source>("printed.ir", text), overloads);
+    const auto parsed =
+        ir::parse(std::make_shared<Source>("printed.ir", text), overloads).functions;
     EXPECT_EQ(ir::print(parsed.front()->graph(), overloads), text);
     EXPECT_EQ(behaviour_of(parsed.front()->graph()), expected_) << source_;
   }
@@ -144,7 +152,7 @@ TEST_P(RandomProgram, BehavesTheSameAfterEachPassAndAfterText) {
 TEST_P(RandomProgram, BehavesTheSameAfterEachPipeline) {
   for (const auto pipeline : {optimize, optimize_and_decompose}) {
     const std::unique_ptr<ir::Graph> graph = ir::clone(original_.graph());
-    specialize_inputs(*graph, program_arguments(false));
+    specialize_inputs(*graph, assumptions_for(program_arguments(false)));
     pipeline(*graph, options_);
     EXPECT_NO_THROW(ir::verify(*graph));
     EXPECT_EQ(behaviour_of(*graph), expected_) << source_;

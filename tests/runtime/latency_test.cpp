@@ -106,7 +106,8 @@ TEST(Prepare, ThrowsWhatTheCallWould) {
 }
 
 TEST(Prepare, PinsPlansWhileOthersAreEvicted) {
-  const Module module = module_of("\ndef f(x, n: int):\n    return x[:n]");
+  const Module module = Library().compile(
+      "def f(x, n: int):\n    return x.split(1)[n - 1].expand(n)", {.max_plans = 8});
   const Function head = module.function();
   const Tensor x = counting_tensor({8});
   const auto plans_made_by = [&](std::int64_t n) {
@@ -115,12 +116,12 @@ TEST(Prepare, PinsPlansWhileOthersAreEvicted) {
     return module.stats().plans - before;
   };
 
-  // They differ only in a guard, so the prepared plan lies beyond an ordinary one.
+  // An index into a list takes a plan for each value.
   EXPECT_EQ(plans_made_by(2), 1);
   head.prepare(x, 3);
   EXPECT_EQ(plans_made_by(4), 1);
   for (std::int64_t size = 100; module.stats().evictions < 10; ++size) {
-    ASSERT_LT(size, 2 * PlanCache::max_plans);
+    ASSERT_LT(size, 200);
     head(Tensor::empty({size}, DType::Float32), 1);
   }
   EXPECT_EQ(plans_made_by(3), 0);

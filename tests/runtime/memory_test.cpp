@@ -53,10 +53,13 @@ def standardize(x: Tensor) -> Tensor:
 
 def twice(x: Tensor) -> Tensor:
     return x + x
+
+def one_plan_a_shape(x: Tensor) -> Tensor:
+    return x.unflatten(0, [-1, 1]) * sorted(x.shape)[0]
 )";
 
 // The first half fills the plan cache.
-void expect_flat_over_shapes(const char* name, int count) {
+Module::Stats expect_flat_over_shapes(const char* name, int count) {
   const Module module = module_of(flat_source);
   const Function function = module.function(name);
   const Tensor memory = counting_tensor({1000, 1000});
@@ -71,10 +74,9 @@ void expect_flat_over_shapes(const char* name, int count) {
   const Footprint full = call_on(100, count / 2);
   const Footprint end = call_on(count / 2, count);
 
-  EXPECT_EQ(module.stats().plans, count);
-  EXPECT_GT(module.stats().evictions, count / 2);
   EXPECT_LT(end.heap - full.heap, 256);
   EXPECT_EQ(end.code, full.code);
+  return module.stats();
 }
 
 // The first fifth lets LLVM and the allocator settle.
@@ -95,7 +97,12 @@ void expect_flat_over_cycles(const char* name, int count) {
 
 TEST(Memory, IsFlatOverTenThousandShapes) {
   SKIP_UNDER_SANITIZERS();
-  expect_flat_over_shapes("twice", 10'000);
+  EXPECT_LT(expect_flat_over_shapes("twice", 10'000).plans, 5);
+}
+
+TEST(Memory, IsFlatOverTenThousandPlans) {
+  SKIP_UNDER_SANITIZERS();
+  EXPECT_GT(expect_flat_over_shapes("one_plan_a_shape", 10'000).evictions, 5'000);
 }
 
 TEST(Memory, IsFlatOverCyclesOfCompileCallAndDestroy) {

@@ -192,7 +192,7 @@ TEST(Model, PreparesWithoutTouchingItsState) {
 
 TEST(Model, StopsWaitingForItsTurnAtTheDeadline) {
   const Module module = load_counter();
-  RuntimeAccess::impl(module)->model->turns().take({}, [&] {
+  RuntimeAccess::impl(module)->turns.take({}, [&] {
     std::jthread([forward = module.function()] {
       const auto soon = std::chrono::steady_clock::now() + std::chrono::milliseconds(5);
       EXPECT_THAT(report_of([&] { forward.call({}, {}, {.deadline = soon}); }),

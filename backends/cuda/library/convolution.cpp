@@ -147,7 +147,7 @@ PreparedCall prepare_transposed(const ConvolutionArguments& call, const Convolut
   const std::int64_t pixels = call.input->numel() / images / inputs;
   const std::int64_t patch = shared.windows.outputs * shared.taps;
   const std::int64_t result_floats = shared.positions / images * shared.windows.outputs;
-  check_sizes({pixels, patch});
+  check_sizes(Shape{pixels, patch});
   const auto at_once = std::clamp<std::int64_t>(max_patch_floats / pixels / patch, 1, images);
 
   const LibraryOperand input =

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "backends/cuda/compiler.h"
-#include "backends/launcher.h"
+#include "backends/launch.h"
 #include "backends/library/library.h"
-#include "trace/trace.h"
+#include "backends/trace.h"
 
 namespace taper::cuda {
 
@@ -20,6 +20,6 @@ PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value>
 bool sorts_to_scatter(const Step& step);
 
 /// For such a scatter. A run takes the address of each operand.
-Launcher prepare_scatter(const Step& step, Compiler& compiler);
+PreparedCall prepare_scatter(const Step& step, Compiler& compiler);
 
 }  // namespace taper::cuda

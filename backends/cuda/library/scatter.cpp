@@ -29,15 +29,16 @@ struct ScatterAxes {
 /// A complex element is two real ones, side by side.
 struct ScatterShape {
   explicit ScatterShape(const Step& step) : indices(step.dims.size()) {
-    const View& target = step.operands.front();
+    const Layout target = step.operands.front().pin();
     const std::int64_t parts = is_complex(target.dtype) ? 2 : 1;
-    for (const auto& [dim, size] : llvm::enumerate(step.layout.sizes)) {
+    const Layout domain = step.layout.pin();
+    for (const auto& [dim, size] : llvm::enumerate(domain.sizes)) {
       const bool is_indexed = llvm::is_contained(step.dims, dim);
       Shape strides = {is_indexed ? 0 : target.strides[dim] * parts,
-                       step.operands.back().strides[dim] * parts};
+                       step.operands.back().strides[dim].pin() * parts};
       bool has_own_indices = false;
       for (const View& index : llvm::ArrayRef(step.operands).slice(1, indices)) {
-        has_own_indices |= strides.emplace_back(index.strides[dim]) != 0;
+        has_own_indices |= strides.emplace_back(index.strides[dim].pin()) != 0;
       }
       if (size > 1) {
         (is_indexed ? along : (has_own_indices ? batch : across)).add(size, strides);
@@ -97,13 +98,13 @@ bool sorts_to_scatter(const Step& step) {
 
   std::int64_t length = 1;
   for (const std::int64_t dim : step.dims) {
-    length *= step.layout.sizes[dim];
+    length *= step.layout.sizes[dim].pin();
   }
   return length > max_serial_length && length <= KeySort::max_length &&
          step.layout.numel() / length < max_rows && step.layout.rank() <= max_axes;
 }
 
-Launcher prepare_scatter(const Step& step, Compiler& compiler) {
+PreparedCall prepare_scatter(const Step& step, Compiler& compiler) {
   const ScatterShape shape(step);
   const std::int64_t lines = shape.batch.count;
   const std::int64_t length = shape.along.count;

@@ -10,6 +10,7 @@
 #include "core/tensor.h"
 #include "core/value.h"
 #include "tests/harness/gpu.h"
+#include "tests/harness/routines.h"
 
 namespace taper {
 namespace {
@@ -87,7 +88,7 @@ class CudaLibrary : public testing::Test {
   void expect_agreement(Routine routine, const std::vector<Value>& arguments, double tolerance = 0,
                         int threads = 1) {
     const LibraryCall& call = call_of(routine);
-    const Layout layout = call.results(arguments)[0];
+    const Layout layout = call.results(fixed_arguments(arguments))[0].example();
     PackedWeights weights;
     Holdings holdings{weights};
     const Tensor want =
@@ -112,7 +113,7 @@ class CudaLibrary : public testing::Test {
 
   Tensor floats(ShapeRef sizes) { return digits(contiguous_layout(DType::Float32, sizes)); }
 
-  CompileGate gate_;
+  CompileGate gate_{2048};
   cuda::Compiler compiler_{gate_};
 
  private:

@@ -1,4 +1,5 @@
 """The method forms of `torch.unique` and `torch.unique_consecutive`."""
 
-from torch.distinct import unique as unique
-from torch.distinct import unique_consecutive as unique_consecutive
+from torch.distinct import unique, unique_consecutive
+
+__all__ = ["unique", "unique_consecutive"]

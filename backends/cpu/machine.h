@@ -1,0 +1,31 @@
+// The CPU backend.
+#pragma once
+
+#include "backends/cpu/compiler.h"
+#include "backends/library/packed_weights.h"
+#include "backends/machine.h"
+
+namespace taper::cpu {
+
+class Machine : public taper::Machine {
+ public:
+  Machine(Target target, int threads, CompileGate& gate)
+      : threads_(threads), compiler_(std::move(target), gate) {}
+
+  Traits traits() const override;
+  int reduction_parts(const Step& reduction) const override;
+  bool starves(const Step& reduction, std::int64_t rows, std::int64_t rest) const override;
+  void add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
+                    std::vector<Launch>& launches) override;
+
+  /// For a library call or a transfer.
+  Launch whole_launch(const Trace& trace, StepId id);
+  Compiler& compiler() { return compiler_; }
+
+ private:
+  int threads_;
+  Compiler compiler_;
+  PackedWeights packed_weights_;
+};
+
+}  // namespace taper::cpu

@@ -1,0 +1,26 @@
+// Launches a library call that has to be prepared for each set of layouts.
+#pragma once
+
+#include <functional>
+
+#include "backends/launch.h"
+#include "backends/library/packed_weights.h"
+
+namespace taper {
+
+/// What a prepared call keeps between runs.
+struct Holdings {
+  PackedWeights& weights;  ///< Calls that are prepared with the same one share their copies.
+  std::size_t bytes = 0;   ///< Gains roughly what else it keeps, such as tables and code.
+};
+
+/// Does once whatever depends only on layouts. The arguments' tensors may have any strides, zero
+/// and negative included. They have no elements, except for constants, whose elements never change.
+/// A run takes the first element of each tensor argument that is not None, and then of each result.
+using Prepare = std::function<PreparedCall(llvm::ArrayRef<Value> arguments,
+                                           llvm::ArrayRef<Layout> results, Holdings& holdings)>;
+
+/// It prepares the call for the example's layouts now, and again whenever a run has others.
+Launch prepared_launch(const Trace& trace, StepId call, PackedWeights& weights, Prepare prepare);
+
+}  // namespace taper

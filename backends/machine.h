@@ -1,0 +1,66 @@
+// What the planner asks of a backend.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "backends/kernel/kernel.h"
+#include "backends/launch.h"
+#include "backends/trace.h"
+
+namespace taper {
+
+/// Stored steps that are computed together.
+struct Group {
+  std::vector<StepId> roots;
+  /// Arranged. There is one for each piece of the domain, and none for a step that runs whole.
+  std::vector<kernel::Kernel> kernels{};
+};
+
+/// One device, as one backend drives it. Safe to use from many threads.
+class Machine {
+ public:
+  struct Traits {
+    /// Without, every step runs whole and as it was written.
+    bool fuses = true;
+    /// Without, each shape needs a plan of its own. An offset may still vary.
+    bool takes_varying_sizes = true;
+    /// If set, the planner fixes the order of each floating reduction, so that its bits do not
+    /// depend on fusion. One along memory then keeps this many partial results.
+    int reduction_lanes = 0;
+    /// Whether its products add in the order that a chain of `Fma` does.
+    bool has_ordered_products = false;
+  };
+
+  virtual ~Machine() = default;
+
+  virtual Traits traits() const = 0;
+
+  /// Whether it runs the step whole, with no kernel. It always does a call or a transfer.
+  virtual bool claims(const Step& /*step*/) const { return false; }
+
+  /// Into how many parts a large reduction must be split to keep the device busy.
+  virtual int reduction_parts(const Step& /*reduction*/) const { return 1; }
+
+  /// Whether so few rows, each with `rest` elements to compute after the reduction, would leave the
+  /// device idle. The counts are estimates.
+  virtual bool starves(const Step& /*reduction*/, std::int64_t /*rows*/,
+                       std::int64_t /*rest*/) const {
+    return false;
+  }
+
+  /// Compiles consecutive groups on this device, and adds their launches. It may add steps for
+  /// memory of its own. When they have run, any check that they failed has been reported.
+  virtual void add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
+                            std::vector<Launch>& launches) = 0;
+};
+
+/// By device.
+struct Machines {
+  std::array<Machine*, 2> all;
+
+  Machine& on(Device device) const { return *all[static_cast<std::size_t>(device)]; }
+  Machine& operator[](const Step& step) const { return on(step.device); }
+};
+
+}  // namespace taper
