@@ -21,7 +21,7 @@ taper_add_layer(frontend LINK PkgConfig::ZIP)
 taper_add_layer(passes)
 taper_add_layer(decompositions)
 taper_add_layer(backends
-  LINK PkgConfig::SLEEF DNNL::dnnl Eigen3::Eigen taper_cuda_headers)
+  LINK PkgConfig::SLEEF Eigen3::Eigen taper_cuda_headers)
 taper_add_layer(planner)
 taper_add_layer(runtime LINK dlpack::dlpack)
 
@@ -34,9 +34,6 @@ taper_index_scripts(taper_decompositions decompositions/*.py)
 set_source_files_properties(
   backends/library/complex_transform.cpp backends/library/fft.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range;-O3>")
-# A product may fuse its multiplications and additions, as oneDNN's do.
-set_source_files_properties(backends/library/few_rows.cpp PROPERTIES
-  COMPILE_OPTIONS -ffp-contract=fast)
 
 taper_add_library()
 

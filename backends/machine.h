@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "backends/kernel/kernel.h"
@@ -10,11 +11,22 @@
 
 namespace taper {
 
+/// How an elementwise kernel lies over the result of a product, seen as a matrix of dense rows.
+struct Epilogue {
+  std::size_t access;  ///< The kernel's only one to that result.
+  kernel::Axis columns;
+  llvm::SmallVector<kernel::Axis, 4> rows{};  ///< Innermost first.
+  /// Whether anything else reads the result, which otherwise needs no memory.
+  bool keeps_result = true;
+};
+
 /// Stored steps that are computed together.
 struct Group {
   std::vector<StepId> roots;
   /// Arranged. There is one for each piece of the domain, and none for a step that runs whole.
   std::vector<kernel::Kernel> kernels{};
+  /// If set, the first root is a call, and the one kernel runs on each block of its result.
+  std::optional<Epilogue> epilogue{};
 };
 
 /// One device, as one backend drives it. Safe to use from many threads.
@@ -28,8 +40,6 @@ class Machine {
     /// If set, the planner fixes the order of each floating reduction, so that its bits do not
     /// depend on fusion. One along memory then keeps this many partial results.
     int reduction_lanes = 0;
-    /// Whether its products add in the order that a chain of `Fma` does.
-    bool has_ordered_products = false;
   };
 
   virtual ~Machine() = default;
@@ -38,6 +48,11 @@ class Machine {
 
   /// Whether it runs the step whole, with no kernel. It always does a call or a transfer.
   virtual bool claims(const Step& /*step*/) const { return false; }
+
+  /// The length of the rows of the call's result, if it can take an epilogue.
+  virtual std::optional<Size> epilogue_columns(const Trace& /*trace*/, StepId /*call*/) const {
+    return std::nullopt;
+  }
 
   /// Into how many parts a large reduction must be split to keep the device busy.
   virtual int reduction_parts(const Step& /*reduction*/) const { return 1; }

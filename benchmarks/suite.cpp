@@ -1,13 +1,14 @@
 // Times each workload through the public API, and sets its memory traffic against a plain copy's.
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <benchmark/benchmark.h>
-#include <omp.h>
 #include <taper/taper.h>
 
 namespace {
@@ -47,18 +48,34 @@ std::int64_t bytes_in(const taper::Value& value) {
 // The best time for all threads to read half of these bytes and write the other half. The same
 // footprint puts it in the same level of cache as the workload.
 double copy_seconds(std::int64_t bytes) {
-  const int threads = omp_get_max_threads();
+  const int threads = static_cast<int>(std::thread::hardware_concurrency());
   const std::int64_t share = bytes / 2 / threads;
   const std::vector<char> source(share * threads, 1);
   std::vector<char> target(source.size());
 
-  double best = 1;
-  for (int round = 0; round < 50; ++round) {
-    const Clock::time_point start = Clock::now();
-#pragma omp parallel for schedule(static)
-    for (int thread = 0; thread < threads; ++thread) {
-      std::memcpy(&target[thread * share], &source[thread * share], share);
+  // The threads spin between rounds, since waking one may take longer than its copy.
+  constexpr int rounds = 50;
+  std::atomic<int> finished = 0;
+  const auto copy = [&](int thread, int round) {
+    std::memcpy(&target[thread * share], &source[thread * share], share);
+    ++finished;
+    while (finished < (round + 1) * threads) {
+      std::this_thread::yield();
     }
+  };
+  std::vector<std::jthread> helpers(threads - 1);
+  for (int thread = 1; thread < threads; ++thread) {
+    helpers[thread - 1] = std::jthread([&, thread] {
+      for (int round = 0; round < rounds; ++round) {
+        copy(thread, round);
+      }
+    });
+  }
+
+  double best = 1;
+  for (int round = 0; round < rounds; ++round) {
+    const Clock::time_point start = Clock::now();
+    copy(0, round);
     benchmark::DoNotOptimize(target.data());
     best = std::min(best, seconds_since(start));
   }

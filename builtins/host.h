@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <set>
 #include <string_view>
 
 #include <llvm/ADT/ArrayRef.h>
@@ -23,6 +25,8 @@ struct Console {
   Device device = Device::CPU;
   /// Whether the call has asked for the gradient of some tensor, which nothing records.
   mutable bool wants_gradients = false;
+  /// Each `Sequence` in which the call may have left a gap.
+  mutable std::set<std::weak_ptr<void>, std::owner_less<>> queues{};
 };
 
 /// One execution of a node. Its operands stay in the caller's registers, so nothing is copied.
@@ -68,5 +72,8 @@ struct HostOperator {
 /// What runs the node: a host operator, or the meaning of a kind from `ListConstruct` on.
 /// Empty for a constant, a call, a node with blocks or a tensor operator.
 HostOperator host_operator_of(const ir::Node& node);
+
+/// `a + b` for strings, where nothing reads the register of `a` again.
+void append_to_dying_text(const HostCall& call);
 
 }  // namespace taper

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 #include "core/error.h"
 #include "core/tensor.h"
@@ -87,7 +88,10 @@ void require_bias(const SizedLayout& bias, DType dtype, Size size) {
 Layouts matmul_results(Arguments arguments) {
   const Matrices left(arguments.layouts[0], {DType::Int64, DType::Float16, DType::BFloat16,
                                              DType::Float32, DType::Float64, DType::Complex128});
-  const Matrices right(arguments.layouts[1], left.dtype);
+  const Matrices right(arguments.layouts[1],
+                       left.dtype == DType::Float32
+                           ? std::vector{DType::Float32, DType::Float16, DType::BFloat16}
+                           : std::vector{left.dtype});
   require_shape(arguments.layouts[1], left.sizes({left.columns, right.columns}));
   if (left.columns == 0) {
     fail("cannot multiply matrices whose inner size is 0");
@@ -133,8 +137,9 @@ Size convolved_size(const ConvolutionArguments& call, std::size_t axis, Size siz
 
 Layouts convolution_results(Arguments arguments) {
   const ConvolutionArguments call(arguments.values);
-  require_dtype(arguments.layouts[0], DType::Float32);
-  require_dtype(arguments.layouts[1], DType::Float32);
+  const DType dtype = arguments.layouts[0].dtype;
+  require_dtype(arguments.layouts[0], {DType::Float32, DType::Float64});
+  require_dtype(arguments.layouts[1], dtype);
 
   const std::size_t axes = call.stride.size();
   if (axes < 1 || axes > 3 ||
@@ -156,12 +161,42 @@ Layouts convolution_results(Arguments arguments) {
     sizes.push_back(convolved_size(call, axis, input[axis + 2]));
   }
   if (call.bias) {
-    require_bias(arguments.layouts[2], DType::Float32, sizes[1]);
+    require_bias(arguments.layouts[2], dtype, sizes[1]);
   }
 
   Shape channels_last = all_axes(sizes.size());
   std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
-  return {ordered_sized_layout(DType::Float32, sizes, channels_last)};
+  return {ordered_sized_layout(dtype, sizes, channels_last)};
+}
+
+Layouts attention_results(Arguments arguments) {
+  const auto& [query, key, value, scale, mask] =
+      std::tie(arguments.layouts[0], arguments.layouts[1], arguments.layouts[2],
+               arguments.layouts[3], arguments.layouts[4]);
+  require_dtype(query, {DType::Float32, DType::Float64});
+  for (const SizedLayout* each : {&query, &key, &value}) {
+    require_dtype(*each, query.dtype);
+    if (each->rank() != 4 || each->is_empty()) {
+      fail("expected four dimensions, none of size 0, but got shape {}", format_shape(each->sizes));
+    }
+  }
+  const Sizes& sizes = query.sizes;
+  require_shape(key, {sizes[0], key.sizes[1], key.sizes[2], sizes[3]});
+  require_shape(value, {sizes[0], key.sizes[1], key.sizes[2], value.sizes[3]});
+  if (!equal(sizes[1], key.sizes[1]) && sizes[1].pin() % key.sizes[1].pin() != 0) {
+    fail("cannot share {} key heads among {} queries", key.sizes[1], sizes[1]);
+  }
+  require_dtype(scale, DType::Float64);
+  require_shape(scale, {});
+  if (!arguments.values[4].is_none()) {
+    require_dtype(mask, query.dtype);
+    require_shape(mask, {sizes[0], sizes[1], sizes[2], key.sizes[2]});
+    if (key.sizes[2] != 1 && !equal(mask.strides[3], 1)) {
+      fail("the rows of the mask must be dense");
+    }
+  }
+  return {ordered_sized_layout(query.dtype, {sizes[0], sizes[1], sizes[2], value.sizes[3]},
+                               arguments.values[6].to_bool() ? Shape{0, 2, 1, 3} : all_axes(4))};
 }
 
 Layouts fft_results(Arguments arguments) {
@@ -254,6 +289,10 @@ constexpr auto library_call_rows = std::to_array<LibraryCall>({
      "int[] padding_before, int[] padding_after, int[] dilation, bool transposed, int groups) "
      "-> Tensor",
      convolution_results},
+    {Routine::Attention,
+     "prims::attention(Tensor query, Tensor key, Tensor value, Tensor scale, Tensor? mask, "
+     "bool is_causal, bool interleaves_heads) -> Tensor",
+     attention_results},
     {Routine::Fft, "prims::fft(Tensor self, bool inverse) -> Tensor", fft_results},
     {Routine::Argsort, "prims::argsort(Tensor self, int dim, bool descending) -> Tensor",
      argsort_results},

@@ -17,6 +17,7 @@ namespace taper {
 enum class Routine : std::uint8_t {
   Matmul,
   Convolution,
+  Attention,
   Fft,
   Argsort,
   Lu,

@@ -111,7 +111,6 @@ constexpr auto primitive_rows = std::to_array<Primitive>({
     {Opcode::Lgamma, UNARY(lgamma), floats, unary<log_gamma>},
     {Opcode::Complex, "prims::complex(Tensor real, Tensor imag) -> Tensor", floats},
     {Opcode::Where, "prims::where(Tensor condition, Tensor self, Tensor other) -> Tensor"},
-    {Opcode::Fma, "prims::fma(Tensor self, Tensor other, Tensor addend) -> Tensor", floats},
     {Opcode::Check, "prims::check(Tensor condition, Tensor self, str message) -> Tensor", reals},
     {Opcode::Convert, "prims::convert(Tensor self, ScalarType dtype) -> Tensor"},
 

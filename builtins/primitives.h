@@ -55,7 +55,6 @@ enum class Opcode : std::uint8_t {
   Lgamma,
   Complex,
   Where,
-  Fma,
   Check,
   Convert,
 

@@ -3,7 +3,6 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
-find_package(dnnl REQUIRED CONFIG)
 find_package(Eigen3 REQUIRED CONFIG)
 find_package(yaml-cpp REQUIRED CONFIG)
 find_package(dlpack REQUIRED CONFIG)

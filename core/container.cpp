@@ -17,8 +17,6 @@
 namespace taper {
 namespace {
 
-using Sequence = std::vector<Value>;
-
 template <typename Visitor>
 void visit_parts(const Sequence& sequence, Visitor visit) {
   for (const Value& item : sequence) {
@@ -43,6 +41,7 @@ void visit_parts(const Object& object, Visitor visit) {
 
 void clear_parts(Sequence& sequence) {
   sequence.clear();
+  sequence.gap = 0;
 }
 
 void clear_parts(Dict& dict) {
@@ -58,7 +57,7 @@ thread_local int release_depth = 0;
 constexpr int max_release_depth = 8;
 
 // Those that the one at the greatest depth has yet to let go of.
-thread_local Sequence* unreleased = nullptr;
+thread_local std::vector<Value>* unreleased = nullptr;
 
 // A loop can nest values to any depth, and freeing each inside its holder's destructor would
 // overflow the stack. So the deep ones wait in a list, and go one after another.
@@ -69,7 +68,7 @@ void release_parts(Contents& contents) {
     return clear_parts(contents);
   }
 
-  Sequence waiting;
+  std::vector<Value> waiting;
   visit_parts(contents, [&](const Value& part) {
     if (part.kind() >= Value::Kind::List) {
       (unreleased != nullptr ? *unreleased : waiting).push_back(part);
@@ -110,7 +109,7 @@ struct Container : Contents {
 template <typename Visitor>
 void visit_contents(const Value& container, Visitor visit) {
   if (is_sequence(container)) {
-    visit(items_of(container));
+    visit(sequence_of(container));
   } else if (container.kind() == Value::Kind::Dict) {
     visit(dict_of(container));
   } else {
@@ -156,12 +155,16 @@ Value make_object(std::string class_name) {
                                 Object{std::move(class_name)});
 }
 
+void Sequence::close_gap() noexcept {
+  erase(begin(), begin() + std::exchange(gap, 0));
+}
+
 void make_room(std::vector<Value>& list, std::size_t size) {
   if (size > list.capacity()) {
     const std::size_t capacity = item_capacity(std::max(size, 2 * list.capacity()));
     static_cast<Container<Sequence>&>(list).charge.add((capacity - list.capacity()) *
                                                        sizeof(Value));
-    Sequence larger = take_items(capacity);
+    std::vector<Value> larger = take_items(capacity);
     std::ranges::move(list, std::back_inserter(larger));
     give_back_items(std::exchange(list, std::move(larger)));
   }
@@ -178,7 +181,7 @@ void clear_container(const Value& container) {
 std::atomic<std::uint64_t>& type_mark_of(const Value& list_or_dict) {
   return list_or_dict.kind() == Value::Kind::Dict
              ? static_cast<Container<Dict>&>(dict_of(list_or_dict)).type_mark
-             : static_cast<Container<Sequence>&>(items_of(list_or_dict)).type_mark;
+             : static_cast<Container<Sequence>&>(sequence_of(list_or_dict)).type_mark;
 }
 
 }  // namespace taper

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include <sys/mman.h>
+
 #include "core/budget.h"
 #include "core/convert.h"
 #include "core/error.h"
@@ -12,12 +14,26 @@
 
 namespace taper {
 
+namespace {
+
+// They are quicker to fault in and to stream through. Only whole ones inside the block are asked
+// for, so it takes no more memory.
+void ask_for_huge_pages(void* memory, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
+    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
+
 std::shared_ptr<Storage> allocate_storage(std::int64_t bytes) {
   constexpr std::int64_t alignment = 64;
   void* memory = std::aligned_alloc(alignment, ((bytes / alignment) + 1) * alignment);
   if (memory == nullptr) {
     fail(ErrorKind::Resource, "out of memory: cannot allocate {} bytes", bytes);
   }
+  ask_for_huge_pages(memory, bytes);
   return std::make_shared<Storage>(Storage{static_cast<std::byte*>(memory), bytes, Device::CPU,
                                            std::shared_ptr<void>(memory, std::free)});
 }

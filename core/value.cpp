@@ -10,6 +10,7 @@
 #include "core/exceptions.h"
 #include "core/recycling.h"
 #include "core/tensor.h"
+#include "core/text.h"
 
 namespace taper {
 namespace {
@@ -21,10 +22,10 @@ void expect_kind(const Value& value, Value::Kind kind) {
   }
 }
 
-std::shared_ptr<std::string> shared_text(std::string text) {
+std::shared_ptr<IndexedText> shared_text(std::string text) {
   return throwing_only_errors([&] {
     const std::size_t bytes = text.capacity();
-    return charged(std::make_shared<std::string>(std::move(text)), bytes);
+    return charged(std::make_shared<IndexedText>(std::move(text)), bytes);
   });
 }
 
@@ -86,7 +87,7 @@ Device Value::to_device() const {
 
 const std::string& Value::to_string() const {
   expect_kind(*this, Kind::String);
-  return *static_cast<const std::string*>(object_.get());
+  return text_of(*this).bytes();
 }
 
 Tensor Value::to_tensor() const {

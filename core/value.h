@@ -68,9 +68,28 @@ inline const void* identity_of(const Value& value) {
   return ValueAccess::object(value);
 }
 
-// These three do not check the kind.
+/// What a list or a tuple holds. Taking the first item of a long list only leaves a gap, so that a
+/// queue costs no more than a stack. The call that leaves a gap closes it before it ends, since
+/// many threads may then read the list at once.
+struct Sequence : std::vector<Value> {
+  explicit Sequence(std::vector<Value> items) : std::vector<Value>(std::move(items)) {}
+
+  llvm::MutableArrayRef<Value> after_gap() { return {data() + gap, size() - gap}; }
+  void close_gap() noexcept;
+
+  std::size_t gap = 0;
+};
+
+// These four do not check the kind.
+inline Sequence& sequence_of(const Value& sequence) {
+  return *static_cast<Sequence*>(ValueAccess::object(sequence));
+}
 inline std::vector<Value>& items_of(const Value& sequence) {
-  return *static_cast<std::vector<Value>*>(ValueAccess::object(sequence));
+  Sequence& items = sequence_of(sequence);
+  if (items.gap > 0) [[unlikely]] {
+    items.close_gap();
+  }
+  return items;
 }
 inline TensorImpl& tensor_of(const Value& tensor) {
   return *static_cast<TensorImpl*>(ValueAccess::object(tensor));

@@ -103,8 +103,14 @@ const Scope::Resolution& Scope::resolution(const Operator& op) const {
 }
 
 Scope::Resolution Scope::resolve(const Operator& op) const {
-  if (op.host || op.primitive != nullptr) {
+  if (op.host) {
     return {};
+  }
+  if (op.primitive !=
+      nullptr) {  // It is for the interpreter, where no plan can take the arguments.
+    const ir::Function* written = embedded_->decomposition(op);
+    return written != nullptr ? Resolution{borrowed(written), file_and_line(written->location())}
+                              : Resolution();
   }
 
   Resolution resolved;

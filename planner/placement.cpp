@@ -17,6 +17,9 @@ int min_shared_cost(const Step& step) {
   return step.layout.numel().estimate() < 1 << 18 ? 6 : 28;
 }
 
+// Reading more tensors than this again costs more than storing their result, as in a residual sum.
+constexpr int max_shared_streams = 3;
+
 constexpr int max_cost = 10'000;
 
 // These keep kernels quick to compile, and the lowering's recursion shallow.
@@ -28,18 +31,22 @@ struct Inlined {
   StepId expiry = never;
   int depth = 1;
   int reduction_depth = 0;
+  int concatenation_depth = 0;
   double size = 1;
 
-  // A chain of reductions is cut where a value has several readers, as each would compute it.
+  // A chain of reductions is cut where a value has several readers, as each would compute it. So is
+  // one of concatenations, each of which multiplies the pieces of a kernel.
   bool is_too_long(int readers) const {
     return depth > max_inlined_depth || size > max_inlined_steps ||
-           (reduction_depth >= kernel::max_reduction_depth && readers > 1);
+           ((reduction_depth >= kernel::max_reduction_depth || concatenation_depth > 1) &&
+            readers > 1);
   }
 
   void include(const Inlined& operand, int readers) {
     expiry = std::min(expiry, operand.expiry);
     depth = std::max(depth, operand.depth + 1);
     reduction_depth = std::max(reduction_depth, operand.reduction_depth);
+    concatenation_depth = std::max(concatenation_depth, operand.concatenation_depth);
     size += operand.size / readers;
   }
 };
@@ -151,6 +158,7 @@ void Placements::store_before_writes() {
       }
     }
     own.reduction_depth += needs_loop(steps[id]) ? 1 : 0;
+    own.concatenation_depth += steps[id].kind == StepKind::Concatenate ? 1 : 0;
     update_cost(id);
   }
 }
@@ -164,7 +172,8 @@ void Placements::store_shared() {
     }
     kernel::Placement& placement = placements_[id];
     if (owners[id] == several &&
-        (placement.cost >= min_shared_cost(trace_.steps[id]) || placement.has_row_loop)) {
+        (placement.cost >= min_shared_cost(trace_.steps[id]) || placement.has_row_loop ||
+         placement.streams > max_shared_streams)) {
       placement.is_stored = true;
     }
     const StepId owner = placement.is_stored ? id : owners[id];
@@ -182,6 +191,7 @@ void Placements::update_cost(StepId id) {
       step.opcode == Opcode::Convert && step.operands[0].dtype == step.layout.dtype;
   own.cost = is_copy ? 0 : kernel::cost_of(step.opcode);
   own.has_row_loop = false;
+  own.streams = 0;
 
   bool is_uniform = step.kind == StepKind::Elementwise;  // Then it is computed once a launch.
   for (const View& view : step.operands) {
@@ -191,6 +201,10 @@ void Placements::update_cost(StepId id) {
     own.cost = step.kind == StepKind::Concatenate ? std::max(own.cost, cost) : own.cost + cost;
     own.has_row_loop |= !operand.is_stored && operand.has_row_loop;
     is_uniform &= cost == 0;
+    if (step.kind == StepKind::Elementwise &&
+        trace_.steps[view.step].layout.numel() == step.layout.numel() && step.layout.numel() != 1) {
+      own.streams = std::min(own.streams + (operand.is_stored ? 1 : operand.streams), max_cost);
+    }
   }
 
   if (step.kind == StepKind::Reduce) {

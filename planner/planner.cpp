@@ -5,10 +5,12 @@
 #include "core/cores.h"
 #include "core/tensor.h"
 #include "core/value.h"
+#include "planner/epilogues.h"
 #include "planner/fusion.h"
 #include "planner/layouts.h"
 #include "planner/plan_runner.h"
 #include "planner/reduction_order.h"
+#include "planner/shared_heads.h"
 #include "planner/split_reductions.h"
 
 namespace taper {
@@ -49,12 +51,15 @@ std::vector<Group> Planner::fuse_for_devices(Trace& trace) const {
   split_reductions(trace, machines_);
   if (machines_.on(Device::CPU).traits().fuses) {
     follow_convolution_layouts(trace);
+    share_repeated_heads(trace);
   }
   show_constants_to_calls(trace);
   for (Step& step : trace.steps) {
     step.is_claimed = step.is_launched() && !step.needs_no_kernel() && machines_[step].claims(step);
   }
-  return fuse(trace, machines_);
+  std::vector<Group> groups = fuse(trace, machines_);
+  join_epilogues(trace, machines_, groups);
+  return groups;
 }
 
 std::vector<Launch> Planner::launches_for(Trace& trace, llvm::ArrayRef<Group> groups) {

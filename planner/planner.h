@@ -42,7 +42,7 @@ class Planner {
   CompileGate gate_;
   cpu::Machine cpu_;
   cuda::Machine gpu_;
-  ReferenceMachine reference_{cpu_};
+  ReferenceMachine reference_;
   Machines machines_;
   FoldedConstants folded_;
 };

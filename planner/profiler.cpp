@@ -46,6 +46,26 @@ double traffic_of(const Trace& trace, const kernel::Kernel& kernel) {
   return total;
 }
 
+// A multiply and an add count as two. It is 0 for any step but a product.
+double operations_of(const Step& step, const SizedLayout& result) {
+  const auto count = [](Size size) { return static_cast<double>(size.example()); };
+  switch (step.kind == StepKind::Call ? step.details->callee->library_call->routine
+                                      : Routine::External) {
+    case Routine::Matmul:
+      return 2 * count(result.numel()) * count(step.operands[0].sizes.back());
+    case Routine::Convolution: {
+      const SizedLayout& walked =
+          ConvolutionArguments(step.details->arguments).transposed ? step.operands[0] : result;
+      return 2 * count(walked.numel()) / count(walked.sizes[1]) * count(step.operands[1].numel());
+    }
+    case Routine::Attention:
+      return 2 * (count(step.operands[0].numel()) + count(result.numel())) *
+             count(step.operands[1].sizes[2]);
+    default:
+      return 0;
+  }
+}
+
 // The kernel's extents, and the steps that are likeliest to take its time.
 std::string summary_of(const Trace& trace, const kernel::Kernel& kernel) {
   std::vector<std::string> names;
@@ -83,9 +103,9 @@ std::string source_lines(const Trace& trace, llvm::ArrayRef<StepId> steps) {
 
 class Profiler::TimedCode : public Code {
  public:
-  TimedCode(std::shared_ptr<const Code> code, std::mutex& mutex, Totals& totals, double bytes,
+  TimedCode(std::shared_ptr<const Code> code, std::mutex& mutex, Totals& totals, Totals each,
             Device device)
-      : code_(std::move(code)), mutex_(mutex), totals_(totals), bytes_(bytes), device_(device) {}
+      : code_(std::move(code)), mutex_(mutex), totals_(totals), each_(each), device_(device) {}
 
   void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
     const auto start = std::chrono::steady_clock::now();
@@ -95,14 +115,15 @@ class Profiler::TimedCode : public Code {
     }
     const auto time = std::chrono::steady_clock::now() - start;
     const std::scoped_lock lock(mutex_);
-    totals_ = {totals_.time + time, totals_.launches + 1, totals_.bytes + bytes_};
+    totals_ = {totals_.time + time, totals_.launches + 1, totals_.bytes + each_.bytes,
+               totals_.operations + each_.operations};
   }
 
  private:
   std::shared_ptr<const Code> code_;
   std::mutex& mutex_;
   Totals& totals_;
-  double bytes_;
+  Totals each_;
   Device device_;
 };
 
@@ -110,11 +131,13 @@ std::shared_ptr<const Code> Profiler::timed(const Trace& trace, const Launch& la
   llvm::SmallVector<StepId> steps;
   std::vector<std::string> summaries;
   double bytes = 0;
+  double operations = 0;
   if (launch.step) {
     const Step& own = trace.steps[steps.emplace_back(*launch.step)];
     const SizedLayout& result =
         own.kind == StepKind::Call ? trace.steps[*launch.step + 1].layout : own.layout;
     bytes = own.is_write() ? 0 : bytes_in(result);
+    operations = operations_of(own, result);
     for (const View& operand : own.operands) {
       bytes += bytes_in(operand);
     }
@@ -132,7 +155,8 @@ std::shared_ptr<const Code> Profiler::timed(const Trace& trace, const Launch& la
   const std::scoped_lock lock(mutex_);
   Totals& totals =
       totals_[{source_lines(trace, steps), fmt::to_string(fmt::join(summaries, ", then "))}];
-  return std::make_shared<TimedCode>(launch.code, mutex_, totals, bytes,
+  return std::make_shared<TimedCode>(launch.code, mutex_, totals,
+                                     Totals{.bytes = bytes, .operations = operations},
                                      trace.steps[steps.back()].device);
 }
 
@@ -156,15 +180,16 @@ std::string Profiler::table(std::int64_t calls) const {
     width = std::max(width, label.first.size());
   }
 
-  std::string text = fmt::format("{:>10} {:>6} {:>8} {:>8}  {:{}}  {}\n", "us a call", "share",
-                                 "GB/s", "launches", "source", width, "kernel");
+  std::string text = fmt::format("{:>10} {:>6} {:>8} {:>8} {:>8}  {:{}}  {}\n", "us a call",
+                                 "share", "GB/s", "GFLOP/s", "launches", "source", width, "kernel");
   for (const auto& [label, totals] : rows) {
     const double time = totals.time.count();
     const auto count = static_cast<double>(calls);
-    text +=
-        fmt::format("{:10.2f} {:5.1f}% {:8.1f} {:8g}  {:{}}  {}\n", time / count,
-                    100 * time / whole, totals.bytes / time / 1000,
-                    static_cast<double>(totals.launches) / count, label.first, width, label.second);
+    text += fmt::format(
+        "{:10.2f} {:5.1f}% {:8.1f} {:>8} {:8g}  {:{}}  {}\n", time / count, 100 * time / whole,
+        totals.bytes / time / 1000,
+        totals.operations > 0 ? fmt::format("{:.1f}", totals.operations / time / 1000) : "-",
+        static_cast<double>(totals.launches) / count, label.first, width, label.second);
   }
   return text;
 }

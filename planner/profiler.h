@@ -29,6 +29,7 @@ class Profiler {
     std::chrono::duration<double, std::micro> time{};
     std::int64_t launches = 0;
     double bytes = 0;
+    double operations = 0;
   };
   /// Its source lines, and what it does.
   using Label = std::pair<std::string, std::string>;

@@ -33,10 +33,12 @@ class KernelListing {
         add_cluster(trace, group);
         continue;
       }
-      const StepId root = group.roots.back();
-      if (group.kernels.empty()) {
-        add_heading("call " + name_of(trace.steps[root]), source_lines(trace, root));
-        text_ += '\n';
+      const StepId root = group.roots.front();
+      if (group.kernels.empty() || group.epilogue) {
+        add_heading(fmt::format("call {}{}", name_of(trace.steps[root]),
+                                group.epilogue ? ", then on each block" : ""),
+                    source_lines(trace, root));
+        text_ += group.epilogue ? "" : "\n";
       }
       for (const kernel::Kernel& kernel : group.kernels) {
         add_heading(fmt::format("kernel {}:", kernel_count_), source_lines(trace, kernel.steps));

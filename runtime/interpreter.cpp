@@ -118,7 +118,14 @@ void Interpreter::begin_call(CallMode mode) {
 
 // Once the host has a cycle, it could be reading it while another thread tried to free it.
 Value Interpreter::call(const Program& program, llvm::ArrayRef<Value> arguments) {
-  const auto forget = llvm::make_scope_exit([&] { cycles_.forget(); });
+  const auto finish = llvm::make_scope_exit([&] {
+    cycles_.forget();
+    for (const std::weak_ptr<void>& queue : std::exchange(console_.queues, {})) {
+      if (const std::shared_ptr<void> list = queue.lock()) {
+        static_cast<Sequence*>(list.get())->close_gap();
+      }
+    }
+  });
   try {
     Value result = run(program, arguments);
     if (cycles_.is_watching() && cycles_.collect()) {
@@ -275,8 +282,14 @@ std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   const auto release_arguments = llvm::make_scope_exit([&] { signature_.clear(); });
   signature_.constants = constants_;
   signature_.form.push_back(reinterpret_cast<std::intptr_t>(&region));
-  for (const Register input : region.inputs) {
-    signature_.add(registers[input]);
+  for (const auto [index, input] : llvm::enumerate(region.inputs)) {
+    const Value& value = registers[input];
+    if (value.kind() == Value::Kind::List &&
+        region.hides_list(index, sequence_of(value).after_gap().size())) {
+      signature_.add_hidden(value);
+    } else {
+      signature_.add(value);
+    }
   }
   signature_.set_device(console_.device);
   if (region.may_write) {

@@ -4,6 +4,7 @@
 
 #include "core/stack.h"
 #include "ir/kept_types.h"
+#include "runtime/last_use.h"
 #include "runtime/shortcut.h"
 
 namespace taper {
@@ -16,6 +17,11 @@ bool may_hold_object(const ir::Type& type) {
 
 bool may_lead_anywhere(const ir::Type& type) {
   return ir::mentions(type, ir::TypeKind::Any) || ir::mentions(type, ir::TypeKind::Class);
+}
+
+// A string that only one register holds can grow in place.
+bool gives_up_text(const ir::Node& node, std::size_t index) {
+  return node.input(index)->type.is(ir::TypeKind::String) && is_last_use(node, index);
 }
 
 // Frees each object right after its last use, so that memory does not grow with a graph's length.
@@ -126,8 +132,9 @@ class Assembler {
       if (node.kind == ir::NodeKind::Constant) {
         program_.initial_registers[node.output()->id()] = node.constant;
       } else {
-        sites.push_back({&node, host_operator_of(node).run, registers_of(node.inputs()),
-                         registers_of(node.outputs())});
+        const bool appends = symbol_of(node) == "aten::add"_symbol && gives_up_text(node, 0);
+        sites.push_back({&node, appends ? append_to_dying_text : host_operator_of(node).run,
+                         registers_of(node.inputs()), registers_of(node.outputs())});
       }
     }
     for (const auto& [index, site] : llvm::enumerate(sites)) {
@@ -212,12 +219,22 @@ class Assembler {
     const ir::Block& body = node.block();
     const Register count = body.input(0)->id();
     copy(node.outputs(), node.inputs().drop_front(2));
+    for (std::size_t index = 2; index < node.inputs().size(); ++index) {
+      if (gives_up_text(node, index)) {
+        release(site.arguments[index]);
+      }
+    }
     std::vector exits = {add({.operation = JumpUnless, .left = node.input(1)->id()})};
     add({.operation = StartCount, .left = count});
     const std::uint32_t to_test = add({Jump});
 
     const std::uint32_t top = position();
     copy(body.inputs().drop_front(), node.outputs());
+    for (const ir::Value* carried : node.outputs()) {
+      if (carried->type.is(ir::TypeKind::String)) {
+        release(register_of(carried));
+      }
+    }
     add_inner_block(body, body.outputs().drop_front(), is_fused);
     const ir::Value* goes_on = body.outputs().front();
     if (const Value* known = ir::constant_of(goes_on); known == nullptr || !known->to_bool()) {

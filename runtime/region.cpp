@@ -4,6 +4,7 @@
 
 #include "core/stack.h"
 #include "ir/builder.h"
+#include "trace/limits.h"
 
 namespace taper {
 namespace {
@@ -60,6 +61,7 @@ Region::Region(llvm::ArrayRef<const ir::Node*> nodes) {
   const auto is_outside = [&](const ir::Use& use) { return !members.contains(use.user); };
   for (const ir::Node* node : nodes) {
     builder.copy(*node, copies);
+    first_ = first_ != nullptr ? first_ : &*std::prev(graph.body().end());
     registers.resize(graph.value_count());
     for (const ir::Value* output : node->outputs()) {
       registers[copies[output]->id()] = output->id();
@@ -68,6 +70,30 @@ Region::Region(llvm::ArrayRef<const ir::Node*> nodes) {
       }
     }
   }
+  lengths_ = std::vector<std::atomic<std::int64_t>>(inputs.size());
+}
+
+bool Region::hides_list(std::size_t input, std::size_t length) const {
+  constexpr std::size_t max_length_to_specialize = 4;
+  std::atomic<std::int64_t>& seen = lengths_[input];
+  const std::int64_t before = seen.load(std::memory_order_relaxed);
+  const auto now = static_cast<std::int64_t>(length) + 1;
+  if (before != now && before >= 0) {
+    seen.store(before == 0 ? now : -1, std::memory_order_relaxed);
+  }
+  const bool has_changed = before != now && before != 0;
+  if (length <= (has_changed ? max_length_to_specialize : max_planned_trips)) {
+    return false;
+  }
+
+  // Of the operators that have no decomposition, none can run without a plan.
+  const ir::Value* list = graph.body().input(input);
+  const bool must_show =
+      is_tensor_operator(*first_) && symbol_of(*first_) != "prims::concatenate"_symbol &&
+      (operator_of(*first_).primitive != nullptr || operator_of(*first_).library_call != nullptr) &&
+      llvm::is_contained(first_->inputs(), list);
+  return !must_show &&
+         (length > max_planned_trips || ir::mentions(list->type, ir::TypeKind::Tensor));
 }
 
 }  // namespace taper

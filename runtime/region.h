@@ -1,6 +1,7 @@
 // A region: nodes that are planned together when the interpreter reaches the first of them.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
@@ -36,6 +37,15 @@ struct Region {
 
   /// Whether a node may write to a tensor, so that overlap between arguments matters.
   bool may_write = false;
+
+  /// Whether plans are to know nothing of the list in an input, since it is long, or holds tensors
+  /// and has changed its length. Either would take a large plan for each length.
+  bool hides_list(std::size_t input, std::size_t length) const;
+
+ private:
+  // By input: 0 until a list is seen, then one more than its length, and then -1 if that changes.
+  mutable std::vector<std::atomic<std::int64_t>> lengths_;
+  const ir::Node* first_ = nullptr;
 };
 
 }  // namespace taper

@@ -11,7 +11,8 @@
 namespace taper {
 
 /// The code may assume the kinds of the examples, the lengths of their lists and tuples, the text
-/// of their strings, and the layouts below. It guards whatever it assumes of a number.
+/// of their strings, and the layouts below. It guards whatever it assumes of a number. Of an opaque
+/// example it assumes nothing.
 ///
 /// Tensors and numbers are counted in order, with a list's items in its place.
 struct Assumptions {

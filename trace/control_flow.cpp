@@ -117,7 +117,7 @@ std::int64_t Evaluator::trips_to_unroll(const ir::Node& loop, const Frame& frame
   const Residual* residual = residual_of(limit);
   const bool is_library =
       operator_depth_ > 0 || (loop.location && loop.location.source->is_built_in());
-  if (goal_.is_plan && residual == nullptr) {
+  if (goal_.is_plan && residual == nullptr && limit.to_int() <= max_planned_trips) {
     return limit.to_int();
   }
 
@@ -139,15 +139,19 @@ std::int64_t Evaluator::trips_to_unroll(const ir::Node& loop, const Frame& frame
       return 0;
     }
   }
+  const bool is_counted = is_constant_true(loop.block().output(0));
+  if (goal_.is_plan && is_over_tensors && is_counted &&
+      (residual != nullptr ? *residual->example : limit).to_int() > max_planned_trips) {
+    return 0;
+  }
   const std::int64_t count = pin(limit)->to_int();
   if (goal_.is_plan) {
-    return count;
+    return is_over_tensors ? std::min(count, max_planned_trips) : count;
   }
   const std::int64_t most = is_library ? max_library_trips
                             : is_over_tensors
                                 ? 0
                                 : std::min(max_unrolled_user_nodes / size, max_user_trips);
-  const bool is_counted = is_constant_true(loop.block().output(0));
   return count <= most || (!is_counted && (is_library || !has_unknowns)) ? std::min(count, most)
                                                                          : 0;
 }

@@ -9,6 +9,7 @@ namespace taper {
 // In a plan. What does not fit is left to the interpreter.
 inline constexpr std::int64_t max_planned_nodes = 5'000'000;
 inline constexpr std::int64_t max_planned_primitives = 50'000;
+inline constexpr std::int64_t max_planned_trips = 256;  ///< Of one loop over tensors.
 inline constexpr std::size_t max_nesting = 256;
 inline constexpr std::size_t max_walked_items = 10'000'000;
 /// Nothing fuses across a library call, so a longer loop around one gains nothing by unrolling.

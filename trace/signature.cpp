@@ -33,6 +33,7 @@ void Signature::clear() {
   tensors.clear();
   slots.clear();
   argument_count = 0;
+  hidden.clear();
   overlap.clear();
 }
 
@@ -40,6 +41,12 @@ void Signature::add(const Value& argument) {
   slots.push_back(argument);
   ++argument_count;
   describe(argument, 0);
+}
+
+void Signature::add_hidden(const Value& argument) {
+  slots.push_back(argument);
+  hidden.push_back(argument_count++);
+  form.push_back(static_cast<std::int64_t>(Value::Kind::Opaque));
 }
 
 void Signature::describe(const Value& value, int depth) {

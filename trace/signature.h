@@ -26,6 +26,7 @@ struct Signature {
   /// The arguments. A plan's host program goes on to use more.
   std::vector<Value> slots;
   std::size_t argument_count = 0;
+  std::vector<std::size_t> hidden;  ///< Positions among them.
   /// Filled by `add_overlap`: for each tensor, the first that may share memory with it.
   std::vector<std::uint32_t> overlap;
   /// Where a new tensor goes if nothing says otherwise.
@@ -36,6 +37,8 @@ struct Signature {
   void clear();
   void set_device(Device ambient) { form.push_back(static_cast<std::int64_t>(device = ambient)); }
   void add(const Value& argument);
+  /// A plan may hand it on, but knows nothing of it.
+  void add_hidden(const Value& argument);
   /// Adds to the form which tensors may overlap. Only code that writes to a tensor needs it.
   void add_overlap();
 

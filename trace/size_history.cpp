@@ -112,6 +112,9 @@ Assumptions SizeHistory::assume(const Signature& signature, llvm::ArrayRef<std::
   Assumptions result{
       .examples = llvm::ArrayRef(signature.slots).take_front(signature.argument_count),
       .device = signature.device};
+  for (const std::size_t index : signature.hidden) {
+    result.examples[index] = ValueAccess::make(Value::Kind::Opaque, nullptr);
+  }
   Builder builder(*this, signature, declared, result);
   for (const auto [index, example] : llvm::enumerate(result.examples)) {
     builder.add(example, index < names.size() ? names[index] : "");

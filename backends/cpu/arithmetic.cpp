@@ -98,10 +98,6 @@ llvm::Value* emit_arithmetic(llvm::IRBuilder<>& builder, const Target& target, O
   switch (opcode) {
     case Opcode::Where:
       return builder.CreateSelect(x, operands[1], y);
-    case Opcode::Fma:  // As the products do, which round twice where there is no such instruction.
-      return target.vector_bits >= 256
-                 ? builder.CreateIntrinsic(intrinsic::fma, x->getType(), operands)
-                 : builder.CreateFAdd(builder.CreateFMul(x, operands[1]), y);
     case Opcode::Convert: {
       llvm::Type* type = x->getType()->getWithNewType(scalar_type(builder.getContext(), to));
       return builder.CreateCast(llvm::CastInst::getCastOpcode(x, is_signed(from), type, true), x,

@@ -116,7 +116,8 @@ class KernelCode : public Code {
   kernel::Axis column_axis_ = 0;
 };
 
-// As `ParameterLayout` has them, and then the stride between the parts of a split reduction.
+}  // namespace
+
 Launch launch_without_code(const kernel::Kernel& kernel) {
   Launch launch{.parameters = {kernel.extents.begin(), kernel.extents.end()}, .kernel = &kernel};
   for (const kernel::Access& access : kernel.accesses) {
@@ -132,21 +133,13 @@ Launch launch_without_code(const kernel::Kernel& kernel) {
   return launch;
 }
 
-}  // namespace
-
-std::vector<Launch> kernel_launches(llvm::ArrayRef<const kernel::Kernel*> kernels,
-                                    Compiler& compiler, int threads) {
-  std::vector<ScheduledKernel> scheduled;
-  for (const kernel::Kernel* kernel : kernels) {
-    scheduled.push_back({*kernel, schedule(*kernel, compiler.target())});
-  }
-  std::vector<Launch> launches;
-  for (auto&& [each, code] : llvm::zip(scheduled, compiler.load(scheduled, threads))) {
-    launches.emplace_back(launch_without_code(each.kernel)).code = std::make_shared<KernelCode>(
-        each.kernel, each.schedule, std::move(code),
-        Cutting(each.kernel, each.schedule, compiler.target(), threads));
-  }
-  return launches;
+Launch kernel_launch(const ScheduledKernel& scheduled, LoadedCode code, const Target& target,
+                     int threads) {
+  const auto& [kernel, schedule] = scheduled;
+  Launch launch = launch_without_code(kernel);
+  launch.code = std::make_shared<KernelCode>(kernel, schedule, std::move(code),
+                                             Cutting(kernel, schedule, target, threads));
+  return launch;
 }
 
 }  // namespace taper::cpu

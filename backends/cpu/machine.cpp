@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/launch.h"
+#include "backends/cpu/product_launch.h"
 #include "backends/kernel/lower.h"
 #include "backends/library/library.h"
 
@@ -38,27 +39,47 @@ bool Machine::starves(const Step& /*reduction*/, std::int64_t rows, std::int64_t
   return threads_ > 1 && rows < 2 * std::int64_t{threads_};
 }
 
-Launch Machine::whole_launch(const Trace& trace, StepId id) {
-  return trace.steps[id].kind == StepKind::Transfer
-             ? transfer_launch(trace, id)
-             : library_launch(trace, id, threads_, packed_weights_);
+// The stride of a very short row would be compiled into the kernel.
+std::optional<Size> Machine::epilogue_columns(const Trace& trace, StepId call) const {
+  const Step& step = trace.steps[call];
+  const Routine routine = step.details->callee->library_call->routine;
+  if (!is_tiled_product(step) || routine == Routine::Attention) {
+    return std::nullopt;
+  }
+  const Sizes& sizes = trace.steps[call + 1].layout.sizes;
+  const Size columns = routine == Routine::Matmul ? sizes.back() : sizes[1];
+  return is_compiled_in(columns) ? std::nullopt : std::optional(columns);
 }
 
 void Machine::add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
                            std::vector<Launch>& launches) {
-  std::vector<const kernel::Kernel*> kernels;
+  std::vector<ScheduledKernel> scheduled;
   for (const Group& group : groups) {
-    llvm::append_range(kernels, llvm::make_pointer_range(group.kernels));
-  }
-  std::vector<Launch> compiled = kernel_launches(kernels, compiler_, threads_);
-
-  auto next = std::make_move_iterator(compiled.begin());
-  for (const Group& group : groups) {
-    if (group.kernels.empty()) {
-      launches.push_back(whole_launch(trace, group.roots.front()));
+    for (const kernel::Kernel& kernel : group.kernels) {
+      scheduled.push_back({kernel, group.epilogue ? schedule_along(kernel, group.epilogue->columns,
+                                                                   compiler_.target())
+                                                  : schedule(kernel, compiler_.target())});
     }
-    launches.insert(launches.end(), next, next + std::ssize(group.kernels));
-    next += std::ssize(group.kernels);
+  }
+  const std::vector<LoadedCode> codes = compiler_.load(scheduled, threads_);
+
+  std::size_t next = 0;
+  for (const Group& group : groups) {
+    const StepId root = group.roots.front();
+    if (is_tiled_product(trace.steps[root])) {
+      launches.push_back(
+          product_launch(trace, group, group.epilogue ? codes[next++] : LoadedCode(),
+                         {compiler_.target().vector_bits, threads_, packed_weights_}));
+    } else if (group.kernels.empty()) {
+      launches.push_back(trace.steps[root].kind == StepKind::Transfer
+                             ? transfer_launch(trace, root)
+                             : library_launch(trace, root, threads_));
+    } else {
+      for (const std::size_t end = next + group.kernels.size(); next < end; ++next) {
+        launches.push_back(
+            kernel_launch(scheduled[next], codes[next], compiler_.target(), threads_));
+      }
+    }
   }
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/cpu/compiler.h"
-#include "backends/library/packed_weights.h"
 #include "backends/machine.h"
+#include "backends/products/packed_weights.h"
 
 namespace taper::cpu {
 
@@ -13,13 +13,12 @@ class Machine : public taper::Machine {
       : threads_(threads), compiler_(std::move(target), gate) {}
 
   Traits traits() const override;
+  std::optional<Size> epilogue_columns(const Trace& trace, StepId call) const override;
   int reduction_parts(const Step& reduction) const override;
   bool starves(const Step& reduction, std::int64_t rows, std::int64_t rest) const override;
   void add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
                     std::vector<Launch>& launches) override;
 
-  /// For a library call or a transfer.
-  Launch whole_launch(const Trace& trace, StepId id);
   Compiler& compiler() { return compiler_; }
 
  private:

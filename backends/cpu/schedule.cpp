@@ -129,6 +129,13 @@ class Scheduler {
     return best;
   }
 
+  Schedule along(Axis axis) const {
+    Schedule result = with_vector_rows(axis);
+    result.lanes = lanes_;
+    choose_tails(result);
+    return result;
+  }
+
  private:
   static std::vector<ExprId> row_roots(const Kernel& kernel) { return roots_of(kernel.stores); }
 
@@ -360,6 +367,10 @@ class Scheduler {
 
 Schedule schedule(const Kernel& kernel, const Target& target) {
   return Scheduler(kernel, target).run();
+}
+
+Schedule schedule_along(const Kernel& kernel, Axis axis, const Target& target) {
+  return Scheduler(kernel, target).along(axis);
 }
 
 }  // namespace taper::cpu

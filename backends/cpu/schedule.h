@@ -68,6 +68,9 @@ inline constexpr std::int64_t max_staged_bytes = 32 << 10;
 
 Schedule schedule(const kernel::Kernel& kernel, const Target& target);
 
+/// For an elementwise kernel that is run on short boxes, in cache.
+Schedule schedule_along(const kernel::Kernel& kernel, kernel::Axis axis, const Target& target);
+
 /// Small strides are compiled in. Extents, offsets and other strides are launch arguments.
 inline bool is_compiled_in(Size stride) {
   return stride.is_constant() && stride.example() >= -1 && stride.example() <= 4;

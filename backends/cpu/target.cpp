@@ -9,7 +9,8 @@ namespace taper::cpu {
 Target host_target(int max_vector_bits) {
   const llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
   const auto allows = [&](int bits) { return max_vector_bits == 0 || max_vector_bits >= bits; };
-  const bool has_256 = allows(256) && present.lookup("avx2") && present.lookup("fma");
+  const bool has_256 =
+      allows(256) && present.lookup("avx2") && present.lookup("fma") && present.lookup("f16c");
   const bool has_512 = allows(512) && has_256 && present.lookup("avx512bw") &&
                        present.lookup("avx512dq") && present.lookup("avx512vl");
 

@@ -57,7 +57,7 @@ Launch Machine::whole_launch(const Trace& trace, StepId id) {
   }
   const LibraryCall& call = *step.details->callee->library_call;
   return prepared_launch(
-      trace, id, packed_weights_,
+      trace, id,
       [this, &call, is_on_gpu = is_call_on_gpu(step)](auto arguments, auto results,
                                                       Holdings& holdings) {
         return is_on_gpu ? prepare_library_call(call, arguments, results, compiler_)

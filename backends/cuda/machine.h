@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backends/cuda/compiler.h"
-#include "backends/library/packed_weights.h"
 #include "backends/machine.h"
 
 namespace taper::cuda {
@@ -25,7 +24,6 @@ class Machine : public taper::Machine {
 
   int threads_;
   Compiler compiler_;
-  PackedWeights packed_weights_;
 };
 
 /// The kernel with no size that varies. What an offset into memory varies by becomes its shift.

@@ -13,6 +13,8 @@ struct Placement {
   bool is_stored = false;
   /// Of one element, with all that is inlined into it, in additions.
   int cost = 0;
+  /// How many loads of its own size it inlines.
+  int streams = 0;
   /// Whether it inlines a reduction that needs a loop.
   bool has_row_loop = false;
 };

@@ -186,11 +186,9 @@ ExprId Lowering::elementwise(StepId id, const Affine& position, int part) {
   switch (step.opcode) {
     case Opcode::Complex:
       return operand(part, 0);
-    case Opcode::Where:
-    case Opcode::Fma: {
+    case Opcode::Where: {
       const std::array ids = {operand(0, 0), operand(1, part), operand(2, part)};
-      return step.opcode == Opcode::Fma ? builder_.apply(step.opcode, ids)
-                                        : builder_.where(ids[0], ids[1], ids[2]);
+      return builder_.where(ids[0], ids[1], ids[2]);
     }
     case Opcode::Check: {
       const ExprId condition = operand(0, 0);

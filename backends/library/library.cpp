@@ -36,6 +36,8 @@ PreparedCall prepare_routine(const LibraryCall& call, const routines::Request& r
       return prepare_matmul(request);
     case Routine::Convolution:
       return prepare_convolution(request);
+    case Routine::Attention:
+      return prepare_attention(request);
     case Routine::Fft:
       return prepare_fft(request);
     case Routine::Argsort:
@@ -68,10 +70,10 @@ PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value>
   return prepare_routine(call, {arguments, results, std::max(threads, 1), holdings});
 }
 
-Launch library_launch(const Trace& trace, StepId call, int threads, PackedWeights& weights) {
+Launch library_launch(const Trace& trace, StepId call, int threads) {
   const LibraryCall& routine = *trace.steps[call].details->callee->library_call;
   return prepared_launch(
-      trace, call, weights, [&routine, threads](auto arguments, auto results, Holdings& holdings) {
+      trace, call, [&routine, threads](auto arguments, auto results, Holdings& holdings) {
         return prepare_library_call(routine, arguments, results, threads, holdings);
       });
 }

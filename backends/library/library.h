@@ -10,6 +10,6 @@ namespace taper {
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
                                   llvm::ArrayRef<Layout> results, int threads, Holdings& holdings);
 
-Launch library_launch(const Trace& trace, StepId call, int threads, PackedWeights& weights);
+Launch library_launch(const Trace& trace, StepId call, int threads);
 
 }  // namespace taper

@@ -13,10 +13,9 @@ namespace {
 class RoutineCode : public Code {
  public:
   RoutineCode(std::shared_ptr<const StepDetails> details, std::vector<Layout> results,
-              llvm::ArrayRef<Size> parameters, PackedWeights& weights, Prepare prepare)
+              llvm::ArrayRef<Size> parameters, Prepare prepare)
       : details_(std::move(details)),
         results_(std::move(results)),
-        weights_(weights),
         prepare_(std::move(prepare)),
         first_(prepare_for(examples_of(parameters))) {}
 
@@ -66,7 +65,7 @@ class RoutineCode : public Code {
       }
       llvm::for_each(results, [&](Layout& result) { read_parameters(next, result); });
     }
-    Holdings holdings{weights_};
+    Holdings holdings;
     PreparedCall call = locating_errors([&] { return prepare_(arguments, results, holdings); });
     return std::make_shared<const Prepared>(
         Prepared{Shape(parameters), std::move(call), holdings.bytes});
@@ -74,7 +73,6 @@ class RoutineCode : public Code {
 
   std::shared_ptr<const StepDetails> details_;
   std::vector<Layout> results_;
-  PackedWeights& weights_;
   Prepare prepare_;
   std::shared_ptr<const Prepared> first_;
   mutable std::mutex mutex_;
@@ -83,7 +81,7 @@ class RoutineCode : public Code {
 
 }  // namespace
 
-Launch prepared_launch(const Trace& trace, StepId call, PackedWeights& weights, Prepare prepare) {
+Launch prepared_launch(const Trace& trace, StepId call, Prepare prepare) {
   const Step& step = trace.steps[call];
   std::vector<Size> parameters;
   std::vector<Layout> results;
@@ -98,10 +96,9 @@ Launch prepared_launch(const Trace& trace, StepId call, PackedWeights& weights, 
     parameters.clear();
   }
 
-  Launch launch =
-      step_launch(trace, call,
-                  std::make_shared<RoutineCode>(step.details, std::move(results), parameters,
-                                                weights, std::move(prepare)));
+  Launch launch = step_launch(trace, call,
+                              std::make_shared<RoutineCode>(step.details, std::move(results),
+                                                            parameters, std::move(prepare)));
   launch.parameters = std::move(parameters);
   return launch;
 }

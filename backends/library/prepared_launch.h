@@ -4,14 +4,12 @@
 #include <functional>
 
 #include "backends/launch.h"
-#include "backends/library/packed_weights.h"
 
 namespace taper {
 
 /// What a prepared call keeps between runs.
 struct Holdings {
-  PackedWeights& weights;  ///< Calls that are prepared with the same one share their copies.
-  std::size_t bytes = 0;   ///< Gains roughly what else it keeps, such as tables and code.
+  std::size_t bytes = 0;  ///< Gains roughly what its tables take.
 };
 
 /// Does once whatever depends only on layouts. The arguments' tensors may have any strides, zero
@@ -21,6 +19,6 @@ using Prepare = std::function<PreparedCall(llvm::ArrayRef<Value> arguments,
                                            llvm::ArrayRef<Layout> results, Holdings& holdings)>;
 
 /// It prepares the call for the example's layouts now, and again whenever a run has others.
-Launch prepared_launch(const Trace& trace, StepId call, PackedWeights& weights, Prepare prepare);
+Launch prepared_launch(const Trace& trace, StepId call, Prepare prepare);
 
 }  // namespace taper

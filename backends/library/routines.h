@@ -18,6 +18,7 @@ struct Request {
 
 PreparedCall prepare_matmul(const Request& request);
 PreparedCall prepare_convolution(const Request& request);
+PreparedCall prepare_attention(const Request& request);
 PreparedCall prepare_fft(const Request& request);
 PreparedCall prepare_argsort(const Request& request);
 PreparedCall prepare_lu(const Request& request);

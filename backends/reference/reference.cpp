@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "backends/library/library.h"
 #include "core/error.h"
 #include "core/tensor.h"
 
@@ -111,14 +112,6 @@ class PlainLoops {
         return result_.set(index, std::complex(first.to_float(), last.to_float()));
       case Opcode::Where:
         return result_.copy(index, operand(first.to_bool() ? 1 : 2), index);
-      case Opcode::Fma: {
-        const std::array terms = {first.to_float(), operand(1).get(index).to_float(),
-                                  last.to_float()};
-        const auto narrow = [&](std::size_t which) { return static_cast<float>(terms[which]); };
-        return result_.set(index, step_.layout.dtype == DType::Float64
-                                      ? std::fma(terms[0], terms[1], terms[2])
-                                      : std::fma(narrow(0), narrow(1), narrow(2)));
-      }
       case Opcode::Check:
         if (!first.to_bool()) {
           throw FailedCheck{step_.details, last};
@@ -218,7 +211,7 @@ void ReferenceMachine::add_launches(Trace& trace, llvm::ArrayRef<Group> groups,
       fail(ErrorKind::Unsupported, "the reference backend cannot compute with a tensor on cuda");
     }
     if (step.kind == StepKind::Call) {
-      launches.push_back(routines_.whole_launch(trace, id));
+      launches.push_back(library_launch(trace, id, /*threads=*/1));
       continue;
     }
     Launch& launch =

@@ -15,20 +15,20 @@
 namespace taper::host {
 namespace {
 
-Int list_length(const Items& list) {
-  return std::ssize(list);
+Int list_length(Sequence& list) {
+  return std::ssize(list.after_gap());
 }
 
 void list_item(const HostCall& call) {
-  const Items& list = items_of(call[0]);
+  const llvm::ArrayRef<Value> list = sequence_of(call[0]).after_gap();
   call.result() = list[position_of(unbox<Int>(call[1]), list.size(), "list")];
 }
 
-void set_list_item(Items& list, Int index, const Value& item) {
-  list[position_of(index, list.size(), "list")] = item;
+void set_list_item(Sequence& list, Int index, const Value& item) {
+  list.after_gap()[position_of(index, list_length(list), "list")] = item;
 }
 
-void append_item(Items& list, const Value& item) {
+void append_item(Sequence& list, const Value& item) {
   make_room(list, list.size() + 1);
   list.push_back(item);
 }
@@ -38,22 +38,43 @@ void insert_item(Items& list, Int index, const Value& item) {
   list.insert(list.begin() + clamped_position(index, list.size()), item);
 }
 
-Value pop_item(Items& list, Int index) {
-  if (list.empty()) {
+Value take_item(const HostCall& call) {
+  constexpr std::size_t max_items_to_shift = 64;
+  constexpr std::size_t queues_per_sweep = 1024;
+  Sequence& list = sequence_of(call[0]);
+  const std::size_t size = list.after_gap().size();
+  if (size == 0) {
     fail("IndexError: cannot remove an item from an empty list");
   }
-  const auto position = list.begin() + position_of(index, list.size(), "list");
-  Value item = std::move(*position);
-  list.erase(position);
+  const std::size_t index = position_of(unbox<Int>(call[1]), size, "list");
+  const bool leaves_gap = index == 0 && size > max_items_to_shift && call.console != nullptr;
+  if (leaves_gap && list.gap == 0) {
+    auto& queues = call.console->queues;
+    if (queues.insert(ValueAccess::watch(call[0])).second &&
+        queues.size() % queues_per_sweep == 0) {
+      std::erase_if(queues, [](const auto& queue) { return queue.expired(); });
+    }
+  }
+
+  Value item = std::exchange(list.after_gap()[index], {});
+  if (!leaves_gap) {
+    list.erase(list.begin() + list.gap + index);
+  } else if (++list.gap > size) {
+    list.close_gap();
+  }
   return item;
 }
 
-void delete_item(Items& list, Int index) {
-  pop_item(list, index);
+void pop_item(const HostCall& call) {
+  call.result() = take_item(call);
+}
+
+void delete_item(const HostCall& call) {
+  take_item(call);
 }
 
 /// `other` is a copy, since it may be the list itself.
-void extend_list(Items& list, Items other) {
+void extend_list(Sequence& list, Items other) {
   make_room(list, list.size() + other.size());
   list.insert(list.end(), std::make_move_iterator(other.begin()),
               std::make_move_iterator(other.end()));
@@ -236,8 +257,8 @@ constexpr auto list_rows = std::to_array<Row>({
     {"aten::extend.t(t[](a!) self, t[] other) -> ()", thunk<extend_list>, moves},
     {"aten::add_.t(t[](a!) self, t[] b) -> t[](a!)", in_place<extend_list>, moves},
     {"aten::mul_.t(t[](a!) l, int n) -> t[](a!)", in_place<repeat_list>, moves},
-    {"aten::pop.t(t[](a!) self, int idx=-1) -> t(*)", thunk<pop_item>, moves},
-    {"aten::Delete.t(t[](a!) self, int idx) -> ()", thunk<delete_item>, moves},
+    {"aten::pop.t(t[](a!) self, int idx=-1) -> t(*)", pop_item, moves},
+    {"aten::Delete.t(t[](a!) self, int idx) -> ()", delete_item, moves},
     {"aten::Delete.slice(t[](a!) self, int? start, int? end, int step) -> ()", thunk<delete_slice>,
      moves},
     {"aten::clear.t(t[](a!) self) -> ()", thunk<clear_list>, moves},

@@ -1,6 +1,7 @@
 // Strings as sequences: indexing, searching, splitting and padding.
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "builtins/host/sequence.h"
@@ -9,6 +10,7 @@
 #include "core/budget.h"
 #include "core/error.h"
 #include "core/format.h"
+#include "core/text.h"
 
 namespace taper::host {
 namespace {
@@ -20,9 +22,13 @@ Int text_length(Text text) {
   return static_cast<Int>(count_code_points(text));
 }
 
-Text character_at(Text text, Int index) {
-  text.remove_prefix(byte_offset(text, position_of(index, text_length(text), "string")));
-  return text.substr(0, byte_offset(text, 1));
+Int known_length(const IndexedText& text) {
+  return static_cast<Int>(text.length());
+}
+
+Text character_at(const IndexedText& text, Int index) {
+  const std::size_t position = position_of(index, text.length(), "string");
+  return text.between(position, position + 1);
 }
 
 Items characters_of(Text text) {
@@ -33,14 +39,16 @@ Items characters_of(Text text) {
   return characters;
 }
 
-std::string sliced_text(Text text, OptionalInt start, OptionalInt end, Int step) {
-  const std::u32string characters = decode_utf8(text);
-  const Slice slice = slice_of(characters.size(), start, end, step);
-  std::u32string picked;
-  for (std::size_t index = 0; index < slice.count; ++index) {
-    picked += characters[slice[index]];
+std::string sliced_text(const IndexedText& text, OptionalInt start, OptionalInt end, Int step) {
+  const Slice slice = slice_of(text.length(), start, end, step);
+  if (step == 1) {
+    return std::string(text.between(slice.first, slice.first + slice.count));
   }
-  return encode_utf8(picked);
+  std::string picked;
+  for (std::size_t index = 0; index < slice.count; ++index) {
+    picked += text.between(slice[index], slice[index] + 1);
+  }
+  return picked;
 }
 
 std::string joined_texts(Text left, Text right) {
@@ -70,21 +78,39 @@ std::string join_with(Text separator, const Items& parts) {
   return result;
 }
 
-bool has_part(Text text, Text part) {
-  return text.find(part) != nowhere;
+// Unlike `find`, it takes no longer than the text does to read.
+std::size_t find_first(Text text, Text part) {
+  const void* found =
+      part.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
+  return found != nullptr ? static_cast<const char*>(found) - text.data()
+         : part.empty()   ? 0
+                          : nowhere;
 }
 
-/// The part of a string that `find` and the like search.
-struct Window {
-  Text text;
-  Int start = 0;  ///< In code points.
-};
+// It searches the mirror image of ever longer endings, so that a near match is found soon.
+std::size_t find_last(Text text, Text part) {
+  const std::string mirrored(part.rbegin(), part.rend());
+  for (std::size_t size = 16 + (2 * part.size());; size *= 2) {
+    const std::string ending(text.rbegin(), text.rbegin() + std::min(size, text.size()));
+    if (const std::size_t offset = find_first(ending, mirrored); offset != nowhere) {
+      return text.size() - offset - part.size();
+    }
+    if (size >= text.size()) {
+      return nowhere;
+    }
+  }
+}
 
-/// From the arguments (self, part, start, end), and Python's `counts_back`. In TorchScript's own
-/// overloads an `end` of -1 is the end of the string. None if the start is past the end.
-std::optional<Window> window_of(const HostCall& call) {
-  const Text text = call[0].to_string();
-  const Int length = text_length(text);
+bool has_part(Text text, Text part) {
+  return find_first(text, part) != nowhere;
+}
+
+/// The part of a string that `find` and the like search, from the arguments (self, part, start,
+/// end), and Python's `counts_back`. In TorchScript's own overloads an `end` of -1 is the end of
+/// the string. None if the start is past the end.
+OptionalText window_of(const HostCall& call) {
+  const IndexedText& text = text_of(call[0]);
+  const Int length = known_length(text);
   const Int from = unbox<OptionalInt>(call[2]).value_or(0);
   const Int to = unbox<OptionalInt>(call[3]).value_or(length);
   const bool counts_back = call.arguments.size() > 4 && call[4].to_bool();
@@ -94,24 +120,26 @@ std::optional<Window> window_of(const HostCall& call) {
   if (from > length || start > end) {
     return std::nullopt;
   }
-  const Text rest = text.substr(byte_offset(text, start));
-  return Window{rest.substr(0, byte_offset(rest, end - start)), static_cast<Int>(start)};
+  return text.between(start, end);
 }
 
 enum class Side : std::uint8_t { Left, Right, Both };
 
 std::size_t find_from(Side side, Text text, Text part) {
-  return side == Side::Left ? text.find(part) : text.rfind(part);
+  return side == Side::Left ? find_first(text, part) : find_last(text, part);
 }
 
 template <Side From, bool MustFind>
 void find_part(const HostCall& call) {
-  const std::optional<Window> window = window_of(call);
-  const std::size_t offset = window ? find_from(From, window->text, call[1].to_string()) : nowhere;
+  const OptionalText window = window_of(call);
+  const std::size_t offset = window ? find_from(From, *window, call[1].to_string()) : nowhere;
   if (MustFind && offset == nowhere) {
     fail("ValueError: substring {} not found", repr(call[1]));
   }
-  give(call, offset == nowhere ? -1 : window->start + text_length(window->text.substr(0, offset)));
+  const IndexedText& text = text_of(call[0]);
+  give(call, offset == nowhere
+                 ? -1
+                 : static_cast<Int>(text.index_at(window->data() - text.bytes().data() + offset)));
 }
 
 /// At most `limit` separators split the text, or all of them if it is negative.
@@ -138,22 +166,22 @@ std::vector<Text> split_at(Side side, Text text, Text separator, Int limit) {
 }
 
 void count_parts(const HostCall& call) {
-  const std::optional<Window> window = window_of(call);
+  const OptionalText window = window_of(call);
   const Text part = call[1].to_string();
   if (!window || part.empty()) {
-    give(call, window ? text_length(window->text) + 1 : 0);
+    give(call, window ? text_length(*window) + 1 : 0);
   } else {
-    give(call, std::ssize(split_at(Side::Left, window->text, part, -1)) - 1);
+    give(call, std::ssize(split_at(Side::Left, *window, part, -1)) - 1);
   }
 }
 
 /// The affix is a string, or a list of which any may match.
 template <Side At>
 void has_affix(const HostCall& call) {
-  const std::optional<Window> window = window_of(call);
+  const OptionalText window = window_of(call);
   const auto matches = [&](const Value& affix) {
-    return At == Side::Left ? window->text.starts_with(affix.to_string())
-                            : window->text.ends_with(affix.to_string());
+    return At == Side::Left ? window->starts_with(affix.to_string())
+                            : window->ends_with(affix.to_string());
   };
   const llvm::ArrayRef<Value> affixes =
       is_sequence(call[1]) ? llvm::ArrayRef(items_of(call[1])) : llvm::ArrayRef(call[1]);
@@ -303,7 +331,7 @@ std::string expand_tabs(Text text, Int tab_size) {
 // clang-format on
 
 constexpr auto string_rows = std::to_array<Row>({
-    {"aten::len.str(str s) -> int", thunk<text_length>},
+    {"aten::len.str(str s) -> int", thunk<known_length>},
     {"aten::__getitem__.str(str s, int index) -> str", thunk<character_at>},
     {"prim::StringIndex(str string, int index) -> str", thunk<character_at>},
     {"aten::slice.str(str string, int? start=None, int? end=None, int step=1) -> str",
@@ -357,3 +385,17 @@ llvm::ArrayRef<Row> string_operators() {
 }
 
 }  // namespace taper::host
+
+void taper::append_to_dying_text(const HostCall& call) {
+  Value text = std::exchange(call.registers[call.arguments[0]], {});
+  const std::string& bytes = text.to_string();
+  const std::string& more = call[1].to_string();
+  const bool is_alone = ValueAccess::use_count(text) == 1;
+  if (!is_alone || bytes.size() + more.size() > bytes.capacity()) {
+    std::string roomier;
+    roomier.reserve(bytes.size() + std::max(more.size(), is_alone ? bytes.size() : 0));
+    text = std::move(roomier.append(bytes));
+  }
+  text_of(text).append(more);
+  call.result() = std::move(text);
+}

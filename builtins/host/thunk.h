@@ -41,6 +41,8 @@ decltype(auto) unbox(const Value& value) {
     return std::string_view(value.to_string());
   } else if constexpr (std::is_same_v<Plain, OptionalInt> || std::is_same_v<Plain, OptionalText>) {
     return value.is_none() ? Plain() : Plain(unbox<typename Plain::value_type>(value));
+  } else if constexpr (std::is_same_v<Plain, Items>) {
+    return items_of(value);
   } else {
     return *static_cast<Plain*>(ValueAccess::object(value));
   }

@@ -14,21 +14,24 @@ aten = torch.ops.aten
 prims = torch.ops.prims
 
 
+def score_factor(query: Tensor, scale: Optional[float]) -> float:
+    return 1.0 / math.sqrt(max(query.size(-1), 1)) if scale is None else scale
+
+
 def attention_scores(query: Tensor, key: Tensor, scale: Optional[float]) -> Tensor:
-    factor = 1.0 / math.sqrt(max(query.size(-1), 1)) if scale is None else scale
-    return wide_product(query, key.mT) * factor
+    return wide_product(query, key.mT) * score_factor(query, scale)
 
 
-def masked(scores: Tensor, mask: Tensor, query: Tensor) -> Tensor:
+def additive(mask: Tensor, query: Tensor) -> Tensor:
     """A bool mask is true where attention is allowed. A floating one is added."""
     if mask.dtype == torch.bool:
-        return scores + torch.where(mask.expand(scores.shape), 0.0, -math.inf)
+        return torch.where(mask, 0.0, -math.inf)
     if mask.dtype != torch.float32 and mask.dtype != query.dtype:
         raise RuntimeError(
             f"expected attn_mask to be bool, float32 or {dtype_name(query.dtype)}, "
             f"but got {dtype_name(mask.dtype)}"
         )
-    return scores + mask.expand(scores.shape)
+    return mask
 
 
 def attention_weights(scores: Tensor) -> Tensor:
@@ -49,6 +52,50 @@ def shared_heads(x: Tensor, heads: int) -> Tensor:
     return x.repeat_interleave(heads // x.size(-3), -3)
 
 
+def unexpanded(x: Tensor) -> Tensor:
+    sizes = [1 if step == 0 else size for size, step in zip(x.shape, x.stride())]
+    return prims.view(x, sizes, x.stride(), 0)
+
+
+def as_heads(x: Tensor) -> Tensor:
+    """With four dimensions: a batch of heads."""
+    return x.flatten(0, -4) if x.dim() > 4 else x.view([1] * (4 - x.dim()) + x.shape)
+
+
+def attend_in_blocks(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Optional[Tensor],
+    is_causal: bool,
+    scale: Optional[float],
+) -> Tensor:
+    """It stores no scores. The keys and values have the batch of the queries, or fewer heads."""
+    q = as_heads(widen(query))
+    if mask is not None:
+        sizes = query.shape[:-1] + [key.size(-2)]
+        rows = cast(additive(unexpanded(mask.expand(sizes)), query), q.dtype)
+        rows = rows.expand(rows.shape[:-1] + sizes[-1:])
+        mask = as_heads((rows if rows.stride(-1) == 1 else prims.contiguous(rows)).expand(sizes))
+    # Heads that were split from one axis can be merged again with a view.
+    interleaves = query.dim() == 4 and value.size(-1) == query.size(-1)
+    interleaves = interleaves and query.stride(1) < query.stride(2)
+    k, v = as_heads(widen(key)), as_heads(widen(value))
+    factor = prims.number(score_factor(query, scale))
+    result = prims.attention(q, k, v, factor, mask, is_causal, interleaves)
+    return cast(result, query.dtype).view(query.shape[:-1] + [value.size(-1)])
+
+
+def suits_blocks(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) -> bool:
+    if query.is_cuda or key.dim() != query.dim() or key.shape[:-1] != value.shape[:-1]:
+        return False
+    if 0 in query.shape + key.shape + value.shape or query.size(-1) != key.size(-1):
+        return False
+    if query.dim() > 2 and (enable_gqa or key.size(-3) == 1):
+        return query.shape[:-3] == key.shape[:-3] and query.size(-3) % key.size(-3) == 0
+    return query.shape[:-2] == key.shape[:-2]
+
+
 @register_decomposition(aten.scaled_dot_product_attention.default)
 def scaled_dot_product_attention(
     query: Tensor,
@@ -62,17 +109,19 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     for x in [query, key, value]:
         require_same_dtype(require_matrices(require_floating(x)), query)
+    if is_causal and attn_mask is not None:
+        raise RuntimeError("attn_mask must be None when is_causal is True")
+    if dropout_p == 0 and suits_blocks(query, key, value, enable_gqa):
+        return attend_in_blocks(query, key, value, attn_mask, is_causal, scale)
     if enable_gqa:
         key, value = shared_heads(key, query.size(-3)), shared_heads(value, query.size(-3))
 
     scores = attention_scores(query, key, scale)
     if is_causal:
-        if attn_mask is not None:
-            raise RuntimeError("attn_mask must be None when is_causal is True")
         is_past = prims.iota(key.size(-2)) <= prims.iota(query.size(-2)).unsqueeze(1)
         scores = torch.where(is_past, scores, -math.inf)
     if attn_mask is not None:
-        scores = masked(scores, attn_mask, query)
+        scores = scores + additive(attn_mask, query).expand(scores.shape)
 
     weights = attention_weights(scores)
     if dropout_p != 0:
@@ -117,6 +166,10 @@ def multi_head_attention(
         split_heads(aten.linear(x, weight, bias), num_head)
         for x, weight, bias in zip([query, key, value], qkv_weight.chunk(3), qkv_bias.chunk(3))
     ]
+    if mask is None and not need_weights and suits_blocks(q, k, v, False):
+        merged = attend_in_blocks(q, k, v, None, False, None).transpose(1, 2).flatten(2)
+        return aten.linear(merged, proj_weight, proj_bias), query.new_zeros([0])
+
     scores = attention_scores(q, k, None)
     if mask is not None:
         is_padding = mask.dim() == 2 and mask_type is not None and mask_type == 1

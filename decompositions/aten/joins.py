@@ -22,6 +22,18 @@ def joined_dtype(tensors: List[Tensor]) -> torch.dtype:
     return dtype
 
 
+@register_decomposition(prims.concatenate.default)
+def concatenate_one_by_one(tensors: List[Tensor], dim: int) -> Tensor:
+    """For a list that no plan can take whole, since it is long or its length keeps changing."""
+    length = sum([x.size(dim) for x in tensors])
+    result = prims.empty(replaced(tensors[0].size(), dim, length), tensors[0].dtype)
+    start = 0
+    for x in tensors:
+        prims.copy_(prims.view(result, x.size(), result.stride(), start * result.stride(dim)), x)
+        start += x.size(dim)
+    return result
+
+
 @register_decomposition(aten.cat.default)
 def cat(tensors: List[Tensor], dim: int) -> Tensor:
     dtype = joined_dtype(tensors)
@@ -44,7 +56,10 @@ def cat(tensors: List[Tensor], dim: int) -> Tensor:
                 f"shapes must match except in dimension {axis}, "
                 f"but got {parts[0].size()} and {x.size()}"
             )
-    result = prims.concatenate(parts, axis) if len(parts) > 1 else prims.contiguous(parts[0])
+    if len(parts) == 1 or (len(parts) == 2 and parts[0].size(axis) == 0):
+        result = prims.contiguous(parts[-1])  # As when a cache starts out empty.
+    else:
+        result = prims.concatenate(parts, axis)
     return in_format_of(result, parts[0]) if channels_last else result
 
 

@@ -10,7 +10,7 @@ from taper import register_decomposition
 from taper.dims import along, replaced, require_rank, size_at, wrap_dim
 from taper.factories import filled
 from taper.indexing import as_index, combine_for, covered_part, index_vector, put_at_, wrap_index
-from taper.layout import repeated, strides_like, with_strides
+from taper.layout import contiguous_strides, repeated
 from taper.promotion import (
     cast,
     checked_constant,
@@ -234,12 +234,18 @@ def index_fill_number(self: Tensor, dim: int, index: Tensor, value: Number) -> T
     return index_fill_number_(self.clone(), dim, index, value)
 
 
-@register_decomposition(aten.put.default)
-def put(self: Tensor, index: Tensor, source: Tensor, accumulate: bool) -> Tensor:
+@register_decomposition(aten.put_.default)
+def put_(self: Tensor, index: Tensor, source: Tensor, accumulate: bool) -> Tensor:
     if index.numel() != source.numel():
         raise IndexError(f"got {index.numel()} indices for {source.numel()} elements")
     positions = wrap_index(require_dtype(index, torch.int64, "the index"), self.numel())
     values = require_dtype(source, self.dtype, "source").reshape(index.size())
-    result = prims.contiguous(self)
-    put_at_(result.view([-1]), 0, [positions], values, "sum" if accumulate else "set")
-    return with_strides(result, strides_like(self, None))
+    combine = "sum" if accumulate else "set"
+    if self.is_contiguous():
+        put_at_(self.view([-1]), 0, [positions], values, combine)
+    else:
+        # The first coordinate is left unreduced, so that a position past the end is still an error.
+        steps = contiguous_strides(self.size())
+        inner = [positions // step % size for step, size in zip(steps[1:], self.size()[1:])]
+        put_at_(self, 0, [positions // steps[0]] + inner, values, combine)
+    return self

@@ -1,4 +1,4 @@
-// What scripts cannot see of library calls: packed constants, threads, and odd strides.
+// What scripts cannot see of library calls: threads and odd strides.
 
 #include "backends/library/library.h"
 
@@ -10,7 +10,6 @@
 
 #include <gtest/gtest.h>
 
-#include "backends/library/onednn_loader.h"
 #include "core/tensor.h"
 #include "core/value.h"
 #include "tests/harness/routines.h"
@@ -48,8 +47,7 @@ struct ConstantCall {
     const llvm::ArrayRef<LibraryCall> calls = library_calls();
     const LibraryCall& call = *std::ranges::find(calls, routine, &LibraryCall::routine);
     layout = call.results(fixed_arguments(arguments))[0].example();
-    PackedWeights weights;
-    Holdings holdings{weights};
+    Holdings holdings;
     prepared = prepare_library_call(call, arguments, layout, threads, holdings);
   }
 
@@ -104,71 +102,6 @@ TEST(LibraryCalls, MultiplyWithAnyStrides) {
   }
 }
 
-TEST(LibraryCalls, ConvolveWithAPackedWeight) {
-  const Tensor weight = random_digits(DType::Float32, {35, 20}, 1);
-  const Tensor input = random_digits(DType::Float32, {20, 9}, 2);
-  const Value one = Value::list({1});
-  const Value zero = Value::list({0});
-
-  // A kernel of size 1 makes it a matrix product.
-  const ConstantCall call(
-      Routine::Convolution,
-      {restrided(input, {1, 20, 9}, {0, 9, 1}), restrided(weight, {35, 20, 1}, {20, 1, 0}), Value(),
-       one, zero, zero, one, false, 1},
-      1);
-  const Tensor no_bias = allocate_tensor(contiguous_layout(DType::Float32, {9}));
-  std::fill_n(no_bias.data<float>(), 9, 0.0F);
-  EXPECT_EQ(call.run(), product_by_definition(weight, input, no_bias));
-}
-
-TEST(LibraryCalls, MultiplyAlikeInAnyNumberOfPieces) {
-  for (const Shape& sizes : {Shape{1, 20, 700, 300}, Shape{1, 333, 90, 70}, Shape{3, 50, 90, 77}}) {
-    const Shape batch = sizes[0] == 1 ? Shape() : Shape{sizes[0]};
-    const auto matrices = [&](std::int64_t rows, std::int64_t columns) {
-      Shape all = batch;
-      all.append({rows, columns});
-      return random_digits(DType::Float32, all, 1);
-    };
-    const std::vector<Value> operands = {matrices(sizes[1], sizes[2]), matrices(sizes[2], sizes[3]),
-                                         random_digits(DType::Float32, {sizes[3]}, 2)};
-    const std::vector<double> whole = ConstantCall(Routine::Matmul, operands, 1).run();
-    for (const int threads : {2, 3, 6}) {
-      EXPECT_EQ(ConstantCall(Routine::Matmul, operands, threads).run(), whole)
-          << format_shape(sizes) << threads;
-    }
-  }
-}
-
-TEST(LibraryCalls, ConvolveAlikeInAnyNumberOfPieces) {
-  std::mt19937 random(1);
-  const auto pick = [&](int low, int high) {
-    return low + static_cast<int>(random() % (high - low + 1));
-  };
-  for (int trial = 0; trial < 60; ++trial) {
-    const bool transposed = trial % 2 == 1;
-    const std::int64_t groups = trial % 5 == 0 ? 4 : 1;
-    const std::int64_t outputs = trial % 3 == 0 ? 100 : 24;
-    const std::int64_t side = trial % 3 == 0 ? 9 : 23;
-    const std::int64_t window = pick(1, 4);
-    const auto pair = [](int value) { return Value::list({value, value}); };
-    const Shape weight = transposed ? Shape{32, outputs / groups, window, window}
-                                    : Shape{outputs, 32 / groups, window, window};
-    const std::vector<Value> arguments = {
-        random_digits(DType::Float32, {pick(1, 3), 32, side, side}, 1),
-        random_digits(DType::Float32, weight, 2),
-        random_digits(DType::Float32, {outputs}, 3),
-        pair(pick(1, 3)),
-        pair(pick(0, 3)),
-        pair(pick(0, 3)),
-        pair(pick(1, 2)),
-        transposed,
-        groups};
-    EXPECT_EQ(ConstantCall(Routine::Convolution, arguments, pick(2, 5)).run(),
-              ConstantCall(Routine::Convolution, arguments, 1).run())
-        << "trial " << trial;
-  }
-}
-
 TEST(LibraryCalls, RunFromManyThreadsAtOnce) {
   const Value ones = Value::list({1, 1});
   const std::vector<ConstantCall> calls = {
@@ -191,15 +124,6 @@ TEST(LibraryCalls, RunFromManyThreadsAtOnce) {
   }
 }
 
-TEST(LibraryCalls, LeaveTheHostsThreadCountAlone) {
-  const auto openmp_threads =
-      reinterpret_cast<int (*)()>(routines::find_in_onednn("omp_get_max_threads"));
-  const int before = openmp_threads();
-  const Tensor a = random_digits(DType::Float32, {96, 96}, 1);
-  ConstantCall(Routine::Matmul, {a, a, Value()}, before + 1).run();
-  EXPECT_EQ(openmp_threads(), before);
-}
-
 TEST(LibraryCalls, SortStablyWithNanLargest) {
   for (const std::int64_t length : {9, 500}) {
     const Tensor keys = random_digits(DType::Float32, {length}, 1);
@@ -217,24 +141,6 @@ TEST(LibraryCalls, SortStablyWithNanLargest) {
     std::ranges::stable_sort(order, std::greater(), rank);
     EXPECT_EQ(ConstantCall(Routine::Argsort, {keys, 0, true}, 1).run(), order);
   }
-}
-
-TEST(PackedWeights, SharesACopyForAsLongAsItIsHeld) {
-  PackedWeights weights;
-  const Tensor weight = random_digits(DType::Float32, {4, 4}, 1);
-  int copies = 0;
-  const auto pack = [&] {
-    ++copies;
-    return allocate_storage(64);
-  };
-
-  std::shared_ptr<Storage> held = weights.find_or_pack(weight, "blocked", pack);
-  EXPECT_EQ(weights.find_or_pack(weight, "blocked", pack), held);
-  EXPECT_NE(weights.find_or_pack(weight, "plain", pack), held);
-  EXPECT_NE(weights.find_or_pack(restrided(weight, {4, 4}, {1, 4}), "blocked", pack), held);
-  held.reset();
-  weights.find_or_pack(weight, "blocked", pack);
-  EXPECT_EQ(copies, 4);
 }
 
 }  // namespace

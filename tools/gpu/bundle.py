@@ -33,20 +33,13 @@ def libraries_of(program: Path) -> dict[str, Path]:
     return {f"lib/{name}": Path(path) for name, path in found if not SYSTEM_LIBRARIES.match(name)}
 
 
-def onednn_libraries() -> dict[str, Path]:
-    """Taper opens oneDNN at run time, so ldd does not list it."""
-    name = "libdnnl.so.2"
-    path = Path(subprocess.check_output(["g++", f"-print-file-name={name}"], text=True).strip())
-    return {f"lib/{name}": path, **libraries_of(path)}
-
-
 def contents(program: Path, cases: Path) -> dict[str, Path]:
     """Where each member of the archive comes from."""
     patterns = ["LICENSE", "benchmarks/*.py", "benchmarks/gpu_operators.txt", "tools/gpu/*.py"]
     patterns.append("tests/backends/cuda/schedules.test")
     files = [file for pattern in patterns for file in ROOT.glob(pattern)]
     members = {str(file.relative_to(ROOT)): file for file in files}
-    members |= {"libexec/taper-run": program, **libraries_of(program), **onednn_libraries()}
+    members |= {"libexec/taper-run": program, **libraries_of(program)}
     if cases.is_dir():
         members |= {f"conformance/{name}": cases / name for name in ("check.py", "cases")}
         members["conformance/disputed.txt"] = ROOT / "tests" / "conformance" / "disputed.txt"

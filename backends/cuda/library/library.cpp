@@ -12,8 +12,10 @@ bool has_routine(const LibraryCall& call, llvm::ArrayRef<Value> arguments) {
     const Layout& keys = tensor_of(arguments[0]);
     return keys.rank() > 0 && keys.sizes[arguments[1].to_int()] <= KeySort::max_length;
   }
-  return call.routine == Routine::Convolution || call.routine == Routine::Fft ||
-         (call.routine == Routine::Matmul && tensor_of(arguments[0]).dtype != DType::Int64);
+  const auto dtype = [&](std::size_t index) { return tensor_of(arguments[index]).dtype; };
+  return call.routine == Routine::Fft ||
+         (call.routine == Routine::Convolution && dtype(0) == DType::Float32) ||
+         (call.routine == Routine::Matmul && dtype(0) != DType::Int64 && dtype(0) == dtype(1));
 }
 
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,

@@ -1,5 +1,6 @@
-"""Computing a convolution: a library call for float32, else patches times the weight."""
+"""Computing a convolution: a library call, a sum over windows, or patches times the weight."""
 
+import math
 from typing import List, NamedTuple, Optional
 
 import torch
@@ -9,6 +10,7 @@ from taper.matrices import matrix_product, require_same_dtype
 from taper.promotion import cast, require_not_bool, widen
 from torch import Tensor
 
+aten = torch.ops.aten
 prims = torch.ops.prims
 
 
@@ -66,18 +68,12 @@ def with_bias(x: Tensor, bias: Optional[Tensor]) -> Tensor:
     return x if bias is None else x + along(bias, 1, x.dim())
 
 
-def suits_library(x: Tensor, weight: Tensor, geometry: Geometry) -> bool:
-    """oneDNN's set-up time grows with the stride and the padding, however small the result."""
-    extent = max(x.shape[2:]) + max(reaches(weight, geometry.dilation))
-    return max(geometry.stride + geometry.before + geometry.after) <= extent
-
-
 def with_library(x: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Geometry) -> Tensor:
     """Changing layout here lets the copy fuse with whatever computes `x`."""
+    if x.is_cuda or x.size(1) > 4:  # A kernel is slow to interleave so few.
+        x = channels_last(x)
     stride, before, after, dilation, transposed, groups = geometry
-    return prims.convolution(
-        channels_last(x), weight, bias, stride, before, after, dilation, transposed, groups
-    )
+    return prims.convolution(x, weight, bias, stride, before, after, dilation, transposed, groups)
 
 
 def with_padding(x: Tensor, geometry: Geometry) -> Tensor:
@@ -87,58 +83,113 @@ def with_padding(x: Tensor, geometry: Geometry) -> Tensor:
     return torch.constant_pad_nd(x, padding)
 
 
-def with_patches(x: Tensor, weight: Tensor, geometry: Geometry) -> Tensor:
-    sizes = result_sizes(x, weight, geometry)
+def windows_of(x: Tensor, weight: Tensor, geometry: Geometry) -> Tensor:
+    """A view whose axes are the batch, the channels, the kernel's and the result's."""
     padded = with_padding(x, geometry)
     steps = padded.stride()[2:]
     within = [step * dilation for step, dilation in zip(steps, geometry.dilation)]
     between = [step * stride for step, stride in zip(steps, geometry.stride)]
-    patches = prims.view(
-        padded,
-        x.shape[:2] + weight.shape[2:] + sizes[2:],
-        padded.stride()[:2] + within + between,
-        0,
-    )
+    sizes = x.shape[:2] + weight.shape[2:] + result_sizes(x, weight, geometry)[2:]
+    return prims.view(padded, sizes, padded.stride()[:2] + within + between, 0)
 
+
+def with_patches(x: Tensor, weight: Tensor, geometry: Geometry) -> Tensor:
     depth = product(weight.shape[1:])
     filters = weight.reshape(geometry.groups, -1, depth)
-    columns = patches.reshape(x.size(0), geometry.groups, depth, -1)
-    return matrix_product(filters, columns).view(sizes)
+    columns = windows_of(x, weight, geometry).reshape(x.size(0), geometry.groups, depth, -1)
+    return matrix_product(filters, columns).view(result_sizes(x, weight, geometry))
+
+
+def with_sum(x: Tensor, weight: Tensor, geometry: Geometry) -> Tensor:
+    """A generated kernel, whose vectors run along the image and not across the channels."""
+    windows = windows_of(x, weight, geometry).unflatten(1, [geometry.groups, 1, -1])
+    filters = weight.view(weight.shape + [1] * (x.dim() - 2)).unflatten(0, [geometry.groups, -1])
+    total = prims.reduce(windows * filters, list(range(3, x.dim() + 2)), "sum")
+    return total.view(result_sizes(x, weight, geometry))
+
+
+def fills_few_lanes(weight: Tensor, groups: int) -> bool:
+    outputs = weight.size(0) // groups
+    if weight.size(1) == 1 and outputs == 1:
+        return groups <= 4
+    return outputs <= 2 and weight.size(1) <= 4
 
 
 def convolve_plain(x: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Geometry) -> Tensor:
-    if x.dtype == torch.float32 and suits_library(x, weight, geometry):
-        return with_library(x, weight, bias, geometry)
-    return with_bias(with_patches(x, weight, geometry), bias)
+    if x.dtype != torch.float32 and (x.dtype != torch.float64 or x.is_cuda):
+        return with_bias(with_patches(x, weight, geometry), bias)
+    if not x.is_cuda and fills_few_lanes(weight, geometry.groups):
+        return with_bias(with_sum(x, weight, geometry), bias)
+    return with_library(x, weight, bias, geometry)
 
 
-def spread(x: Tensor, stride: List[int]) -> Tensor:
-    """`x` with `stride - 1` zeros between neighbours."""
-    sizes = [(size - 1) * step + 1 for size, step in zip(x.shape[2:], stride)]
-    result = x.new_zeros(x.shape[:2] + sizes)
-    strides = [a * b for a, b in zip(result.stride(), [1, 1] + stride)]
-    prims.view(result, x.shape, strides, 0).copy_(x)
+def convolve_fully(x: Tensor, kernel: Tensor, dilation: List[int], groups: int) -> Tensor:
+    """Each element of `x` adds the whole kernel, times itself, to the result."""
+    reach = reaches(kernel, dilation)
+    plain = Geometry([1] * len(reach), reach, reach, dilation, False, groups)
+    return convolve_plain(x, kernel.flip(list(range(2, x.dim()))), None, plain)
+
+
+def interleave_phases(x: Tensor, kernel: Tensor, geometry: Geometry) -> Tensor:
+    """With as many taps in each phase of the stride, the phases are channels of one convolution."""
+    stride, rank = geometry.stride, x.dim() - 2
+    split = kernel.shape[:2]
+    for size, step in zip(kernel.shape[2:], stride):
+        split += [size // step, step]
+    taps = list(range(2, 2 + 2 * rank, 2))
+    by_phase = kernel.reshape(split).permute([0] + [axis + 1 for axis in taps] + [1] + taps)
+    phases = convolve_fully(x, by_phase.flatten(0, rank), [1] * rank, geometry.groups)
+
+    order, sizes = [0, 1], [x.size(0), kernel.size(0)]
+    for axis in range(2, 2 + rank):
+        order += [axis + rank, axis]
+        sizes.append(phases.size(axis) * stride[axis - 2])
+    return phases.unflatten(1, [kernel.size(0)] + stride).permute(order).reshape(sizes)
+
+
+def add_phases(x: Tensor, kernel: Tensor, geometry: Geometry) -> Tensor:
+    """The taps that reach one phase of the stride are a convolution of their own."""
+    stride, dilation = geometry.stride, geometry.dilation
+    shared = [math.gcd(step, gap) for step, gap in zip(stride, dilation)]
+    periods = [step // factor for step, factor in zip(stride, shared)]
+    counts = [min(period, size) for period, size in zip(periods, kernel.shape[2:])]
+    gaps = [gap // factor for gap, factor in zip(dilation, shared)]
+    sizes = [x.size(0), kernel.size(0)]
+    for size, step, reach in zip(x.shape[2:], stride, reaches(kernel, dilation)):
+        sizes.append((size - 1) * step + reach + 1)
+
+    result = x.new_zeros(sizes)
+    for phase in range(product(counts)):
+        taps, target = kernel, result
+        for axis in range(len(counts)):
+            first = phase // product(counts[axis + 1 :]) % counts[axis]
+            taps = aten.slice(taps, axis + 2, first, None, periods[axis])
+            target = aten.slice(target, axis + 2, first * dilation[axis], None, stride[axis])
+        part = convolve_fully(x, taps, gaps, geometry.groups)
+        prims.view(target, part.shape, target.stride(), 0).copy_(part)
     return result
 
 
 def convolve_transposed(
     x: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Geometry
 ) -> Tensor:
-    if x.dtype == torch.float32 and min(geometry.after) >= 0:
+    if x.is_cuda and x.dtype == torch.float32 and min(geometry.after) >= 0:
         return with_library(x, weight, bias, geometry)
 
-    # It is also a plain convolution of the spread input, with the kernel reversed.
-    axes = list(range(2, x.dim()))
-    kernel = weight.unflatten(0, [geometry.groups, -1]).transpose(1, 2).flatten(0, 1).flip(axes)
-    before = reaches(weight, geometry.dilation)
-    after = [reach - min(cut, 0) for reach, cut in zip(before, geometry.after)]
-    plain = Geometry([1] * len(axes), before, after, geometry.dilation, False, geometry.groups)
+    kernel = weight.unflatten(0, [geometry.groups, -1]).transpose(1, 2).flatten(0, 1)
+    remainders = [size % step for size, step in zip(kernel.shape[2:], geometry.stride)]
+    if max(remainders) == 0 and max(geometry.dilation) == 1:
+        whole = interleave_phases(x, kernel, geometry)
+    else:
+        whole = add_phases(x, kernel, geometry)
 
-    result = convolve_plain(spread(x, geometry.stride), kernel, bias, plain)
+    extra = [max(-cut, 0) for cut in geometry.after]
+    if max(extra) > 0:
+        whole = with_padding(whole, Geometry([], [0] * len(extra), extra, [], False, 1))
     sizes = result_sizes(x, weight, geometry)
-    for axis, cut in zip(axes, geometry.before):
-        result = result.narrow(axis, cut, sizes[axis])
-    return result
+    for axis, cut in enumerate(geometry.before):
+        whole = whole.narrow(axis + 2, cut, sizes[axis + 2])
+    return with_bias(whole, bias)
 
 
 def gives_channels_last(x: Tensor, weight: Tensor, geometry: Geometry) -> bool:

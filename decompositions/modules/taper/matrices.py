@@ -1,6 +1,6 @@
 """Tensors as batches of matrices: checks of their shapes, and their product."""
 
-from typing import List, Optional
+from typing import List, Optional, Tuple
 
 import torch
 from taper.dims import product
@@ -55,21 +55,24 @@ def identity_like(x: Tensor) -> Tensor:
 def suits_a_kernel(a: Tensor, b: Tensor, batch: List[int]) -> bool:
     """Whether a multiply and a sum, which fuse with their neighbours, beat a library call."""
     rows, inner, columns = a.size(-2), a.size(-1), b.size(-1)
+    if is_integral(a) or inner <= 1 or inner * columns <= 16 or (rows == 1 and columns == 1):
+        return True
     work = rows * inner * columns
-    if work <= 512 or product(batch) * work <= 4096:
-        return True
-    if inner <= 1 or inner * columns <= 16 or rows * columns == 1:
-        return True
-    # Only float32 has a tuned product with a vector.
-    return widen(a).dtype != torch.float32 and min(rows, columns) == 1
+    return a.is_cuda and (work <= 512 or product(batch) * work <= 4096)
 
 
 def library_operand(x: Tensor) -> Tensor:
-    if x.is_complex():
-        return to_double(x)
-    if is_integral(x):
-        return cast(x, torch.int64)
-    return x if x.is_cuda else widen(x)  # A GPU's tensor cores take half and bfloat16.
+    if x.is_cuda:  # Its tensor cores take half and bfloat16.
+        return to_double(x) if x.is_complex() else x
+    return widen(x)
+
+
+def as_real_operands(left: Tensor, right: Tensor) -> Tuple[Tensor, Tensor]:
+    """Their product holds the parts of the complex one: each element of `right` is a 2x2 matrix."""
+    upper = torch.stack([right.real, right.imag], -1).flatten(-2)
+    lower = torch.stack([-right.imag, right.real], -1).flatten(-2)
+    pairs = torch.view_as_real(left.contiguous()).flatten(-2)
+    return pairs, torch.stack([upper, lower], -2).flatten(-3, -2)
 
 
 def product_as(
@@ -89,13 +92,23 @@ def product_as(
         total = prims.reduce(terms, [terms.dim() - 2], "sum").squeeze(-2)
         return cast(total if bias is None else total + widen(bias), dtype)
 
-    x, y = library_operand(left), library_operand(right)
+    if left.is_complex() and not left.is_cuda:
+        pairs, blocks = as_real_operands(left, right)
+        total = torch.view_as_complex(
+            torch.matmul(pairs, blocks).unflatten(-1, [right.size(-1), 2])
+        )
+        return total if bias is None else total + bias
+    sizes = batch + [left.size(-2), right.size(-1)]
+    if right.size(-1) == 1 and bias is None and not left.is_cuda:
+        left, right = right.mT, left.mT  # A tile's vectors run along the rows of its result.
+
+    # The CPU widens half and bfloat16 as it reads them.
+    x, y = library_operand(left), library_operand(right) if right.is_cuda else right
     if product(y.shape[:-2]) == 1:
         # One tall product runs faster than a batch of them.
         x, y = x.flatten(0, -2), y.flatten(0, -2)
     x, y = with_batch(x, common_batch(x, y)), with_batch(y, common_batch(x, y))
 
-    sizes = batch + [left.size(-2), right.size(-1)]
     if not x.is_cuda:
         result = prims.matmul(x, y, None if bias is None else library_operand(bias)).view(sizes)
     elif x.element_size() == 2 and (bias is not None or dtype != x.dtype):

@@ -3,7 +3,7 @@
 A `kind` is "lstm", "gru", "tanh" or "relu". A state is a list: `[h, c]` for an LSTM, else `[h]`.
 """
 
-from typing import List, NamedTuple, Optional, Tuple
+from typing import List, NamedTuple, Optional
 
 import torch
 from taper.dims import require_rank
@@ -11,6 +11,7 @@ from taper.promotion import require_dtype
 from torch import Tensor
 
 aten = torch.ops.aten
+prims = torch.ops.prims
 
 
 def next_state(kind: str, drive: Tensor, feedback: Tensor, state: List[Tensor]) -> List[Tensor]:
@@ -80,70 +81,92 @@ def network_of(
     return Network(kind, params, has_biases, layers, directions, dropout if train else 0.0)
 
 
-def sweep(
+class Steps(NamedTuple):
+    """The rows of the data are the first step of each sequence, then the second, and so on."""
+
+    count: int
+    batch: int
+    running: Optional[List[int]]  # How many sequences run at each step, unless all of them do.
+
+
+def sweep_(
     network: Network,
     params: List[Tensor],
     data: Tensor,
-    sizes: List[int],
+    steps: Steps,
     state: List[Tensor],
+    output: Tensor,
     backward: bool,
-) -> Tuple[Tensor, List[Tensor]]:
-    """One layer in one direction. At step `t`, only the first `sizes[t]` sequences run."""
-    b_ih = params[2] if network.has_biases else None
+) -> None:
+    """One layer in one direction. It updates `state` and fills `output`."""
+    kind, w_hh, counts = network.kind, params[1], steps.running
     b_hh = params[3] if network.has_biases else None
-    drives = aten.linear(data, params[0], b_ih).split(sizes)
-    if backward:
-        drives.reverse()
+    projection = params[-1] if len(params) % 2 == 1 else None
+    drives = aten.linear(data, params[0], params[2] if network.has_biases else None)
 
-    outputs: List[Tensor] = []
-    for drive in drives:
-        running = drive.size(0)
-        is_partial = running < state[0].size(0)
-        current = [x[:running] for x in state] if is_partial else state
-        current = next_state(network.kind, drive, aten.linear(current[0], params[1], b_hh), current)
-        if len(params) % 2 == 1:
-            current[0] = aten.linear(current[0], params[-1])
-        outputs.append(current[0])
-        if is_partial:
-            current = [torch.cat([new, old[running:]]) for new, old in zip(current, state)]
-        state = current
-
-    if backward:
-        outputs.reverse()
-    return torch.cat(outputs), state
+    done = 0
+    for step in range(steps.count):
+        running = steps.batch
+        if counts is not None:
+            running = counts[-1 - step if backward else step]
+        first = data.size(0) - done - running if backward else done
+        step_(kind, rows(drives, first, running), w_hh, b_hh, projection, state, output, first)
+        done += running
 
 
-def run_layers(network: Network, data: Tensor, sizes: List[int], hx: List[Tensor]) -> List[Tensor]:
+def rows(x: Tensor, first: int, count: int) -> Tensor:
+    return prims.view(x, [count, x.size(1)], x.stride(), first * x.stride(0))
+
+
+def step_(
+    kind: str,
+    drive: Tensor,
+    w_hh: Tensor,
+    b_hh: Optional[Tensor],
+    projection: Optional[Tensor],
+    state: List[Tensor],
+    output: Tensor,
+    first: int,
+) -> None:
+    current = [rows(x, 0, drive.size(0)) for x in state]
+    following = next_state(kind, drive, aten.linear(current[0], w_hh, b_hh), current)
+    if projection is not None:
+        following[0] = aten.linear(following[0], projection)
+    rows(output, first, drive.size(0)).copy_(following[0])
+    for old, new in zip(current, following):
+        old.copy_(new)
+
+
+def run_layers(network: Network, data: Tensor, steps: Steps, hx: List[Tensor]) -> List[Tensor]:
     """The last layer's outputs, packed like `data`, and then the final state."""
     sweeps = network.layers * network.directions
-    if len(sizes) == 0:
+    if steps.count == 0:
         raise RuntimeError("expected a sequence of at least one step")
-    require_state(network.kind, hx, [sweeps, sizes[0]])
+    require_state(network.kind, hx, [sweeps, steps.batch])
 
-    count = len(network.params) // sweeps
-    finals: List[List[Tensor]] = []
+    count, width = len(network.params) // sweeps, hx[0].size(-1)
+    finals = [prims.contiguous(x) for x in hx]
     for layer in range(network.layers):
         if layer > 0 and network.dropout != 0:
             data = torch.dropout(data, network.dropout, True)
-        outputs: List[Tensor] = []
+        output = data.new_empty([data.size(0), network.directions * width])
         for direction in range(network.directions):
             index = layer * network.directions + direction
             params = network.params[index * count : (index + 1) * count]
-            initial = [x[index] for x in hx]
-            output, final = sweep(network, params, data, sizes, initial, direction == 1)
-            outputs.append(output)
-            finals.append(final)
-        data = torch.cat(outputs, 1) if len(outputs) > 1 else outputs[0]
-    return [data] + [torch.stack([final[part] for final in finals]) for part in range(len(hx))]
+            columns = output.narrow(1, direction * width, width)
+            state = [x[index] for x in finals]
+            sweep_(network, params, data, steps, state, columns, direction == 1)
+        data = output
+    return [data] + finals
 
 
 def run_padded(
     network: Network, input: Tensor, hx: List[Tensor], batch_first: bool
 ) -> List[Tensor]:
     x = require_rank(input, 3, "input")
-    steps = x.transpose(0, 1) if batch_first else x
-    results = run_layers(network, steps.flatten(0, 1), [steps.size(1)] * steps.size(0), hx)
-    output = results[0].unflatten(0, steps.shape[:2])
+    x = x.transpose(0, 1) if batch_first else x
+    results = run_layers(network, x.flatten(0, 1), Steps(x.size(0), x.size(1), None), hx)
+    output = results[0].unflatten(0, x.shape[:2])
     return [output.transpose(0, 1) if batch_first else output] + results[1:]
 
 
@@ -156,4 +179,9 @@ def falling_counts(counts: Tensor, name: str) -> List[int]:
 
 
 def run_packed(network: Network, data: Tensor, sizes: Tensor, hx: List[Tensor]) -> List[Tensor]:
-    return run_layers(network, data, falling_counts(sizes, "batch_sizes"), hx)
+    counts = falling_counts(sizes, "batch_sizes")
+    if sum(counts) != require_rank(data, 2, "data").size(0):
+        raise RuntimeError(
+            f"batch_sizes add up to {sum(counts)}, but there are {data.size(0)} rows"
+        )
+    return run_layers(network, data, Steps(len(counts), counts[0], counts), hx)

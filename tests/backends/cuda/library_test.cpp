@@ -89,8 +89,7 @@ class CudaLibrary : public testing::Test {
                         int threads = 1) {
     const LibraryCall& call = call_of(routine);
     const Layout layout = call.results(fixed_arguments(arguments))[0].example();
-    PackedWeights weights;
-    Holdings holdings{weights};
+    Holdings holdings;
     const Tensor want =
         run_on_cpu(prepare_library_call(call, arguments, layout, 1, holdings), arguments, layout);
     const PreparedCall prepared = cuda::prepare_library_call(call, arguments, layout, compiler_);

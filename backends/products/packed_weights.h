@@ -1,4 +1,4 @@
-// Constant weights in the layouts that libraries want, shared by every plan that uses them.
+// Constant weights in the layouts that tiles read, shared by every plan that uses them.
 #pragma once
 
 #include <map>
@@ -13,12 +13,14 @@
 namespace taper {
 
 /// Without it, each new batch size would cost another copy of a model. It keeps nothing alive: a
-/// copy lasts as long as the prepared calls that hold it. Safe to use from many threads.
+/// copy lasts as long as the plans that hold it. Safe to use from many threads.
 class PackedWeights {
  public:
-  /// The copy of `weight` in the layout that `format` names. If there is none, `pack` makes it.
+  /// The copy of `weight` in the layout that `format` names. If there is none, `pack` fills in so
+  /// many bytes.
   std::shared_ptr<Storage> find_or_pack(const Tensor& weight, std::string format,
-                                        llvm::function_ref<std::shared_ptr<Storage>()> pack);
+                                        std::int64_t bytes,
+                                        llvm::function_ref<void(std::byte*)> pack);
 
  private:
   struct Copy {
@@ -26,11 +28,16 @@ class PackedWeights {
     std::weak_ptr<Storage> packed;
   };
 
+  std::shared_ptr<Storage> allocate(std::int64_t bytes);
   void forget_expired();
 
   std::mutex mutex_;
   std::map<std::pair<const std::byte*, std::string>, Copy> copies_;
   std::size_t next_sweep_ = 0;
+
+  std::weak_ptr<Storage> slab_;
+  std::int64_t slab_used_ = 0;
+  std::int64_t total_bytes_ = 0;
 };
 
 }  // namespace taper

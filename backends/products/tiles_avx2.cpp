@@ -1,0 +1,58 @@
+// The tiles for AVX2, whose 16 registers hold 12 sums.
+
+#ifdef __x86_64__
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numbers>
+#include <type_traits>
+#include <utility>
+
+#include <immintrin.h>
+
+#include "backends/products/tiles.h"
+
+#define TAPER_VECTOR_CODE [[gnu::target("avx2,fma,f16c")]]
+
+namespace taper::products::avx2 {
+
+using Floats [[gnu::vector_size(32)]] = float;
+using Doubles [[gnu::vector_size(32)]] = double;
+using Words [[gnu::vector_size(32)]] = std::uint32_t;
+constexpr int tile_vectors = 2;
+
+TAPER_VECTOR_CODE inline Floats multiply_add(Floats a, Floats b, Floats c) {
+  return _mm256_fmadd_ps(a, b, c);
+}
+TAPER_VECTOR_CODE inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
+  return _mm256_fmadd_pd(a, b, c);
+}
+
+TAPER_VECTOR_CODE inline __m256i first_words(std::int64_t count) {
+  return reinterpret_cast<__m256i>(Words{0, 1, 2, 3, 4, 5, 6, 7} <
+                                   static_cast<std::uint32_t>(count));
+}
+TAPER_VECTOR_CODE inline Floats load_words(const std::byte* address, std::int64_t count) {
+  return _mm256_maskload_ps(reinterpret_cast<const float*>(address), first_words(count));
+}
+TAPER_VECTOR_CODE inline void store_words(std::byte* address, std::int64_t count, Floats words) {
+  _mm256_maskstore_ps(reinterpret_cast<float*>(address), first_words(count), words);
+}
+
+TAPER_VECTOR_CODE inline Floats load_halves(const std::byte* address) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(address)));
+}
+TAPER_VECTOR_CODE inline Words load_shorts(const std::byte* address) {
+  return reinterpret_cast<Words>(
+      _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(address))));
+}
+
+#include "backends/products/tile_template.h"
+
+}  // namespace taper::products::avx2
+
+#undef TAPER_VECTOR_CODE
+
+#endif
