@@ -50,6 +50,8 @@ struct MemoryPool::Blocks {
   const std::int64_t max_idle_bytes;
   std::atomic<std::int64_t> calls = 0;
   std::int64_t idle_bytes = 0;
+  std::int64_t lent_bytes = 0;
+  std::int64_t most_lent_bytes = 0;
   bool is_open = true;
 
   explicit Blocks(std::int64_t max_bytes) : max_idle_bytes(max_bytes) {
@@ -71,8 +73,15 @@ struct MemoryPool::Blocks {
     return block;
   }
 
+  void note_lent(std::int64_t bytes) {
+    const std::scoped_lock lock(mutex);
+    lent_bytes += bytes;
+    most_lent_bytes = std::max(most_lent_bytes, lent_bytes);
+  }
+
   void give_back(std::shared_ptr<Storage> block) {
     const std::scoped_lock lock(mutex);
+    lent_bytes -= block->bytes;
     if (!is_open || block->bytes > max_idle_bytes) {
       return;
     }
@@ -81,9 +90,11 @@ struct MemoryPool::Blocks {
     drop_oldest();
   }
 
-  // The lock must be held.
+  // The lock must be held. Results of ever new sizes would leave blocks that fit nothing, so the
+  // pool keeps only somewhat more than has been needed at once.
   void drop_oldest() {
-    while (!idle.empty() && (idle_bytes > max_idle_bytes || idle.size() > max_idle_blocks ||
+    const std::int64_t allowed = std::min(max_idle_bytes, (2 * most_lent_bytes) - lent_bytes);
+    while (!idle.empty() && (idle_bytes > allowed || idle.size() > max_idle_blocks ||
                              idle.front().since + max_idle_calls < calls)) {
       idle_bytes -= idle.front().block->bytes;
       idle.erase(idle.begin());
@@ -96,7 +107,9 @@ struct MemoryPool::PooledStorage : Storage {
   std::shared_ptr<Storage> block;
 
   PooledStorage(std::shared_ptr<Blocks> pool, std::shared_ptr<Storage> block, std::int64_t size)
-      : Storage{block->data, size}, pool(std::move(pool)), block(std::move(block)) {}
+      : Storage{block->data, size}, pool(std::move(pool)), block(std::move(block)) {
+    this->pool->note_lent(this->block->bytes);
+  }
   ~PooledStorage() { pool->give_back(std::move(block)); }
 };
 

@@ -132,6 +132,16 @@ bool equal_sizes(SizesRef left, SizesRef right) {
   return found != pairs.end() ? is_equal(*found) : llvm::all_of(pairs, is_equal);
 }
 
+Size larger(Size left, Size right) {
+  const Size lead = is_huge(left) || is_huge(right) ? 0 : right - left;
+  const bool is_sure = !lead.is_constant() && lead.form()->algebra->is_surely_at_least_zero(lead);
+  return is_sure || left < right ? right : left;
+}
+
+Size smaller(Size left, Size right) {
+  return larger(left, right) == left ? right : left;
+}
+
 bool are_at_least_zero(SizesRef sizes) {
   const auto* varies = llvm::find_if_not(sizes, std::mem_fn(&Size::is_constant));
   if (varies == sizes.end() || llvm::all_of(sizes, [](Size size) { return size.example() >= 0; })) {

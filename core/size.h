@@ -107,6 +107,10 @@ inline Size abs(Size size) {
   return size < 0 ? -size : size;
 }
 
+/// Neither needs a guard if one side always wins or ties.
+Size larger(Size left, Size right);
+Size smaller(Size left, Size right);
+
 /// Whether none is negative. One guard covers all the ways in which that can fail.
 bool are_at_least_zero(SizesRef sizes);
 

@@ -98,6 +98,7 @@ class SizeAlgebra : public std::enable_shared_from_this<SizeAlgebra> {
   Size whole_part(Size dividend, Size divisor);
   Size simplified(Size size);
   bool is_at_least_zero(Size size);
+  bool is_surely_at_least_zero(Size size) { return range_of(simplified(size)).lowest >= 0; }
   bool is_zero(Size size);
   void require_some_negative(SizesRef sizes);
 
@@ -131,6 +132,7 @@ class SizeAlgebra : public std::enable_shared_from_this<SizeAlgebra> {
   Range range_of(Size size);
   Range range_of_core(Size core);
   Range range_of_atom(std::uint32_t index);
+  Range range_without_quotient(Size core);
   std::int64_t lower_bound_by_shifting(Size core);
   void require_at_least_zero(Size size);
   void eliminate_an_atom(Size zero);

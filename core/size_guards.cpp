@@ -124,6 +124,28 @@ std::int64_t SizeAlgebra::lower_bound_by_shifting(Size core) {
   return only_rises ? saturated(shifted[{}]) : -unbounded;
 }
 
+// `d * (p // d)` is `p` less a remainder, which may cancel with the other terms. That shows
+// `2*(n//2) <= n`.
+SizeAlgebra::Range SizeAlgebra::range_without_quotient(Size core) {
+  constexpr std::int64_t max_factor = 1 << 12;
+  const std::vector<Term>& terms = core.form()->terms;
+  const auto is_simple = [&](const Term& term) {
+    return term.atoms.size() == 1 && std::abs(term.coefficient) <= max_factor;
+  };
+  for (const Term& term : llvm::all_of(terms, is_simple) ? llvm::ArrayRef(terms) : std::nullopt) {
+    const Atom atom = atoms_[term.atoms.front()];
+    const std::int64_t divisor = atom.divisor.example();
+    if (!atom.is_variable() && atom.divisor.is_constant() && divisor <= max_factor) {
+      const Range exact = range_of(((core - (atom.size * term.coefficient)) * divisor) +
+                                   (atom.dividend * term.coefficient));
+      const auto [least, most] = std::minmax({std::int64_t{0}, (1 - divisor) * term.coefficient});
+      return {-floor_of(-sum_of_bounds(exact.lowest, least, -unbounded), divisor),
+              floor_of(sum_of_bounds(exact.highest, most, unbounded), divisor)};
+    }
+  }
+  return {-unbounded, unbounded};
+}
+
 SizeAlgebra::Range SizeAlgebra::range_of_core(Size core) {
   if (const auto found = ranges_.find(core.form()); found != ranges_.end()) {
     return found->second;
@@ -142,7 +164,9 @@ SizeAlgebra::Range SizeAlgebra::range_of_core(Size core) {
                sum_of_bounds(range.highest, product.highest, unbounded)};
     }
     if (core.form()->terms.size() > 1) {
-      range.lowest = std::max(range.lowest, lower_bound_by_shifting(core));
+      const Range other = range_without_quotient(core);
+      range = {std::max({range.lowest, other.lowest, lower_bound_by_shifting(core)}),
+               std::min(range.highest, other.highest)};
     }
     if (const auto found = bounds_.find(core.form()); found != bounds_.end()) {
       range = {std::max(range.lowest, found->second.lowest),

@@ -28,6 +28,15 @@ bool starts_run(const ir::Node& node) {
           (llvm::any_of(node.inputs(), has_tensors) || llvm::any_of(node.outputs(), has_tensors)));
 }
 
+// A plan that starts here knows which numbers are sizes, and sees into the branch.
+bool may_lead_run(const ir::Node& node) {
+  const auto is_tensor = [](const ir::Value* value) { return value->type.is(TypeKind::Tensor); };
+  return node.kind == NodeKind::If
+             ? any_node(node, is_planned)
+             : node.kind == NodeKind::Operator && llvm::any_of(node.inputs(), is_tensor) &&
+                   host_operator_of(node).kind == HostKind::Computes;
+}
+
 // A plan may stop at an operator, to read a mask or a count. Each stop starts a region that holds
 // the rest of the group, so a group with many would cost the square of its length.
 constexpr int max_stops = 16;
@@ -63,7 +72,7 @@ class Run {
   Run(ir::Node& first, const ValueSet& written_lists) : written_lists_(written_lists) {
     for (ir::Node* node = &first; node->kind != NodeKind::Return;) {
       ir::Node& current = *std::exchange(node, &next_node(*node));
-      if (can_precede(current)) {
+      if (&current != &first && can_precede(current)) {
         current.move_before(first);
       } else if (admit(current)) {
         nodes_.push_back(&current);
@@ -72,12 +81,14 @@ class Run {
       }
     }
     // The interpreter is quicker at the arithmetic that no tensor operator waits for.
-    while (!any_node(*nodes_.back(), is_planned)) {
+    last_seen_ = nodes_.empty() ? &first : nodes_.back();
+    while (!nodes_.empty() && !any_node(*nodes_.back(), is_planned)) {
       nodes_.pop_back();
     }
   }
 
   llvm::ArrayRef<ir::Node*> nodes() const { return nodes_; }
+  ir::Node& last_seen() const { return *last_seen_; }
 
  private:
   // Whether the node cannot fail, and reads nothing that the run so far makes or writes.
@@ -140,6 +151,7 @@ class Run {
 
   const ValueSet& written_lists_;
   std::vector<ir::Node*> nodes_;
+  ir::Node* last_seen_ = nullptr;
   ValueSet made_;
   bool may_write_containers_ = false;
   int stops_ = 0;
@@ -177,13 +189,16 @@ void fuse_block(ir::Block& block, const ValueSet& written_lists) {
   check_stack();
   for (ir::Node* node = &first_node(block); node != &block.return_node();
        node = &next_node(*node)) {
-    if (starts_run(*node)) {
+    if (starts_run(*node) || may_lead_run(*node)) {
       const Run run(*node, written_lists);
-      node = run.nodes().size() > 1 ? &wrap(run.nodes()) : node;
-    } else {
-      for (ir::Block* inner : node->blocks()) {
-        fuse_block(*inner, written_lists);
+      if (run.nodes().size() > 1) {
+        node = &wrap(run.nodes());
+        continue;
       }
+      node = run.nodes().empty() ? &run.last_seen() : node;
+    }
+    for (ir::Block* inner : node->blocks()) {
+      fuse_block(*inner, written_lists);
     }
   }
 }

@@ -40,7 +40,7 @@ std::string explain_dims(const SizeProgram& sizes, const Signature& signature) {
         const auto text = [](std::int64_t dim) {
           return dim == SizeProgram::varies ? "*" : std::to_string(dim);
         };
-        return fmt::format("a tensor has {} {}, where the last plan takes [{}]", kind,
+        return fmt::format("a tensor has {} {}, where the nearest plan takes [{}]", kind,
                            format_shape(*actual),
                            fmt::join(llvm::map_range(part.dims, text), ", "));
       }
@@ -68,7 +68,7 @@ bool PlanRunner::bind(const Plan& plan, Signature& signature, std::string* reaso
     return refuse([&] {
       return failed->run != nullptr
                  ? "arithmetic on its numbers fails"
-                 : fmt::format("a number or a condition is {}, where the last plan takes {}",
+                 : fmt::format("a number or a condition is {}, where the nearest plan takes {}",
                                repr(slots[failed->arguments[0]]),
                                repr(slots[failed->arguments[1]]));
     });
@@ -84,8 +84,8 @@ bool PlanRunner::bind(const Plan& plan, Signature& signature, std::string* reaso
       plan.sizes.run(signature.dims.data(), slots, table_.data());
   return failed == nullptr || refuse([&] {
            const bool is_guard = failed->operation >= SizeProgram::Operation::AtLeastZero;
-           return is_guard ? "the last plan needs that " + plan.sizes.guards[failed->result]
-                           : "its sizes are too large for the last plan";
+           return is_guard ? "the nearest plan needs that " + plan.sizes.guards[failed->result]
+                           : "its sizes are too large for the nearest plan";
          });
 }
 

@@ -214,7 +214,7 @@ Register Interpreter::execute(const Program& program, Value* registers) {
     switch (instruction.operation) {
       using enum Instruction::Operation;
       case TensorWork:
-        next = first + run_tensor_work(*instruction.site, registers);
+        next = first + run_tensor_work(*instruction.site, registers, next - first);
         break;
       case Copy:
         copy_register(registers[instruction.result], registers[instruction.left]);
@@ -254,8 +254,9 @@ Register Interpreter::execute(const Program& program, Value* registers) {
   }
 }
 
-// Runs a tensor operator or a call, and whatever its plan covers. Returns where to go on.
-std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers) {
+// Runs a tensor operator, a call or the first node of a group, and whatever its plan covers.
+// Returns where to go on.
+std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers, std::uint32_t next) {
   std::size_t count = 0;
   try {
     count = site.start ? run_region(region_at(site), registers) : 0;
@@ -264,6 +265,9 @@ std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers) {
     const Error error = current_error();
     const Location& start = site.node->location;
     throw error.line() == 0 && start ? unwound_through(error, start) : error;
+  }
+  if (count == 0 && !is_planned(*site.node)) {
+    return next;  // The node has instructions of its own.
   }
   if (count == 0) {
     step_into(site, registers);

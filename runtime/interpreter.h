@@ -55,7 +55,7 @@ class Interpreter {
   void run_host(const Site& site, Value* registers);
   bool admits(const Site& site, const Value* registers) const;
   bool repeats(const Instruction& instruction, Value* registers) const;
-  std::uint32_t run_tensor_work(const Site& site, Value* registers);
+  std::uint32_t run_tensor_work(const Site& site, Value* registers, std::uint32_t next);
   std::size_t run_region(const Region& region, Value* registers);
   void step_into(const Site& site, Value* registers);
 

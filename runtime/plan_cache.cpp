@@ -68,7 +68,10 @@ std::shared_ptr<const RegionPlan> PlanCache::find(const Region& region, Signatur
   if (options_.explain_plans) {
     std::string reason = "it has no plan yet for these kinds of arguments";
     if (plans) {
-      runner.bind(plans->back()->plan, signature, &reason);
+      const auto nearest = llvm::find_if(llvm::reverse(*plans), [&](const auto& each) {
+        return each->plan.sizes.fits(signature.dims);
+      });
+      runner.bind((nearest != plans->rend() ? *nearest : plans->back())->plan, signature, &reason);
     }
     options_.explain_plans(fmt::format("{}: {}", file_and_line(first_location(region)), reason));
   }
@@ -77,6 +80,9 @@ std::shared_ptr<const RegionPlan> PlanCache::find(const Region& region, Signatur
     history = families_.at(signature.form).history;
   }
   history.add(signature);
+  if (options_.vary_all_sizes) {
+    history.vary_all();
+  }
 
   std::shared_ptr<const RegionPlan> made = make(region, signature, history);
   if (!runner.bind(made->plan, signature)) {

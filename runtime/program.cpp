@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include "builtins/effects.h"
 #include "core/stack.h"
 #include "ir/kept_types.h"
 #include "runtime/last_use.h"
@@ -138,7 +139,10 @@ class Assembler {
       }
     }
     for (const auto& [index, site] : llvm::enumerate(sites)) {
-      if (is_tensor_operator(*site.node) || (is_fused && site.node->kind == ir::NodeKind::Call)) {
+      const bool leads_group = index == 0 && block.owner() != nullptr &&
+                               block.owner()->kind == ir::NodeKind::FusionGroup;
+      if (is_tensor_operator(*site.node) || leads_group ||
+          (is_fused && site.node->kind == ir::NodeKind::Call)) {
         site.start = std::make_unique<Site::LazyRegion>(is_fused ? sites.size() - index : 1);
       }
     }
@@ -160,6 +164,9 @@ class Assembler {
 
   void add_node(const Site& site, bool is_fused) {
     const ir::Node& node = *site.node;
+    if (site.start && !is_planned(node)) {
+      add({.operation = TensorWork, .site = &site});
+    }
     switch (node.kind) {
       case ir::NodeKind::FusionGroup:
         return add_inner_block(node.block(), node.block().outputs(), /*is_fused=*/true);

@@ -43,7 +43,7 @@ struct RunFlags : CommonFlags {
       "backend", cl::init(Backend::CPU), cl::desc("What runs tensor operators"),
       cl::values(clEnumValN(Backend::CPU, "cpu", "Fused, vectorised kernels (the default)"),
                  clEnumValN(Backend::CUDA, "cuda", "Fused kernels on the GPU"),
-                 clEnumValN(Backend::Reference, "reference", "Plain loops"))};
+                 clEnumValN(Backend::Reference, "reference", "Each primitive by itself, slowly"))};
   cl::opt<unsigned> threads{"threads", cl::value_desc("N"),
                             cl::desc("How many threads to use; by default one for each core")};
   cl::opt<unsigned> vector_bits{"max-vector-bits", cl::value_desc("N"),
@@ -62,6 +62,8 @@ struct RunFlags : CommonFlags {
       cl::desc("Write the result's tensors to PREFIX0.npy, PREFIX1.npy, ...")};
   cl::opt<bool> bench{"bench", cl::desc("Print how long a call takes instead of its result")};
   cl::opt<bool> profile{"profile", cl::desc("Print where the time goes instead of the result")};
+  cl::opt<bool> vary_all_sizes{"vary-all-sizes",
+                               cl::desc("Plan as if each size had changed before")};
   cl::opt<bool> explain_plans{"explain-plans", cl::desc("Say why each plan is made")};
   cl::opt<std::string> record_profiles{
       "record-profiles", cl::value_desc("file"),
@@ -76,7 +78,8 @@ struct RunFlags : CommonFlags {
     Options options{.backend = backend,
                     .threads = static_cast<int>(threads),
                     .optimize = !no_optimize,
-                    .max_vector_bits = static_cast<int>(vector_bits)};
+                    .max_vector_bits = static_cast<int>(vector_bits),
+                    .vary_all_sizes = vary_all_sizes};
     if (explain_plans) {
       options.explain_plans = [](std::string_view line) {
         fmt::print(stderr, "new plan at {}\n", line);

@@ -25,6 +25,12 @@ void SizeHistory::add(const Signature& signature) {
   }
 }
 
+void SizeHistory::vary_all() {
+  for (Seen& seen : dims_) {
+    seen.varies = true;
+  }
+}
+
 class SizeHistory::Builder {
  public:
   Builder(const SizeHistory& history, const Signature& signature, llvm::ArrayRef<Declared> declared,

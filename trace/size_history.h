@@ -22,6 +22,8 @@ class SizeHistory {
   };
 
   void add(const Signature& signature);
+  /// Takes each size and stride that has been added to vary.
+  void vary_all();
 
   /// Sizes that have always been equal share a variable. One that is 0 or 1 in this signature is a
   /// constant. With no history, all are. `names` are those of the arguments, if they have any.

@@ -51,9 +51,9 @@ Answer compare(Symbol symbol, Size left, Size right) {
     case "aten::ge"_symbol:
       return left >= right;
     case "prim::min"_symbol:
-      return value_of_size(left <= right ? left : right);
+      return value_of_size(smaller(left, right));
     case "prim::max"_symbol:
-      return value_of_size(left >= right ? left : right);
+      return value_of_size(larger(left, right));
     default:
       return std::nullopt;
   }
@@ -112,9 +112,8 @@ Answer on_list(Symbol symbol, SizesRef items, llvm::ArrayRef<Value> others) {
       if (items.empty() || !others.empty()) {
         return std::nullopt;
       }
-      return value_of_size(symbol == "prim::min"_symbol
-                               ? *std::min_element(items.begin(), items.end())
-                               : *std::max_element(items.begin(), items.end()));
+      return value_of_size(std::accumulate(items.begin(), items.end(), items.front(),
+                                           symbol == "prim::min"_symbol ? smaller : larger));
     case "aten::sum"_symbol:
       return others.empty() && llvm::all_of(items, is_modest)
                  ? modest(std::accumulate(items.begin(), items.end(), Size(0)))

@@ -5,7 +5,7 @@ from typing import List, Optional, Tuple
 
 import torch
 from taper import register_decomposition
-from taper.dims import along, product
+from taper.dims import along, any_below, product
 from taper.indexing import take_at
 from taper.layout import in_format_of
 from taper.pooling import (
@@ -24,7 +24,7 @@ prims = torch.ops.prims
 
 
 def target_size(x: Tensor, output_size: List[int], rank: int) -> List[int]:
-    if len(output_size) != rank or min(output_size) < 0:
+    if len(output_size) != rank or any_below(output_size, 0):
         raise RuntimeError(f"output_size must hold {rank} sizes, but got {output_size}")
     if (x.dim() != rank + 1 and x.dim() != rank + 2) or 0 in x.size()[-rank:]:
         raise RuntimeError(

@@ -4,7 +4,7 @@ from typing import List, Tuple
 
 import torch
 from taper import register_decomposition
-from taper.dims import along
+from taper.dims import along, any_below
 from taper.promotion import cast, constant, require_dtype, require_floating, widen
 from taper.resampling import added, taps
 from torch import Tensor
@@ -98,7 +98,7 @@ def grid_sampler(
 @register_decomposition(aten.affine_grid_generator.default)
 def affine_grid_generator(theta: Tensor, size: List[int], align_corners: bool) -> Tensor:
     rank = len(size) - 2
-    if (rank != 2 and rank != 3) or min(size) <= 0 or theta.size() != [size[0], rank, rank + 1]:
+    if (rank != 2 and rank != 3) or any_below(size, 1) or theta.size() != [size[0], rank, rank + 1]:
         raise RuntimeError(f"matrices of shape {theta.size()} cannot make a grid for size {size}")
     matrices = widen(require_floating(theta)).view([size[0]] + [1] * rank + [rank, rank + 1])
     grid = matrices[..., rank]

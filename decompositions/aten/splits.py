@@ -4,7 +4,7 @@ from typing import List
 
 import torch
 from taper import register_decomposition
-from taper.dims import replaced, require_min_rank, wrap_dim
+from taper.dims import any_below, replaced, require_min_rank, wrap_dim
 from taper.layout import described
 from torch import Tensor
 
@@ -22,7 +22,7 @@ def split_dim(x: Tensor, dim: int) -> int:
 @register_decomposition([aten.split.sizes, aten.split.default])
 def split_with_sizes(self: Tensor, split_sizes: List[int], dim: int) -> List[Tensor]:
     axis = split_dim(self, dim)
-    if sum(split_sizes) != self.size(axis) or min(split_sizes + [0]) < 0:
+    if sum(split_sizes) != self.size(axis) or any_below(split_sizes, 0):
         raise RuntimeError(
             f"sizes {split_sizes} do not divide up dimension {axis} of shape {self.size()}"
         )

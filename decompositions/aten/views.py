@@ -4,7 +4,7 @@ from typing import List, Optional
 
 import torch
 from taper import register_decomposition
-from taper.dims import other_dims, replaced, size_at, wrap_dim, wrap_dims
+from taper.dims import any_below, other_dims, replaced, size_at, wrap_dim, wrap_dims
 from taper.layout import broadcast_size, described
 from taper.promotion import complex_dtype, dtype_name, is_integral, real_dtype
 from torch import Tensor
@@ -24,7 +24,7 @@ def as_strided(
 ) -> Tensor:
     if len(size) != len(stride):
         raise RuntimeError(f"size {size} and stride {stride} have different lengths")
-    if len(stride) > 0 and min(stride) < 0:
+    if any_below(stride, 0):
         raise RuntimeError(f"strides must not be negative, but got {stride}")
     if storage_offset is None:
         return prims.view(self, size, stride, 0)

@@ -48,6 +48,10 @@ struct Options {
   /// The most memory of freed results that is kept for later ones.
   std::size_t max_idle_bytes = std::size_t{256} << 20;
 
+  /// A size is taken to vary once it has changed. With this, all are from the first call on, which
+  /// saves a plan but leaves the kernels less to go on.
+  bool vary_all_sizes = false;
+
   /// Receives a line for each new plan, which says where it starts and why none before would do.
   /// It runs as `print` does.
   std::function<void(std::string_view)> explain_plans{};

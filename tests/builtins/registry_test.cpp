@@ -46,6 +46,13 @@ TEST(OperatorRegistry, GivesEachOverloadItsOwnName) {
   }
 }
 
+TEST(OperatorRegistry, GivesEachNameItsOwnSymbol) {
+  std::set<Symbol> seen = {Symbol{}};
+  for (const std::string& name : OperatorRegistry().names()) {
+    EXPECT_TRUE(seen.insert(symbol_named(name)).second) << name;
+  }
+}
+
 TEST(OperatorRegistry, FindsNothingForPartOfAName) {
   const OperatorRegistry operators;
   for (const char* name : {"", "a", "aten::", "aten::ad", "aten::add.Tenso", "zzz", "aten::add("}) {

@@ -53,3 +53,13 @@ def test_multi_head_attention_ignores_padded_keys():
 def test_a_causal_call_takes_no_mask():
     x = torch.ones(2, 2)
     print(F.scaled_dot_product_attention(x, x, x, x, is_causal=True))
+
+
+def test_repeated_heads_are_read_as_they_were_when_copied():
+    q, k = torch.arange(120.0).view(1, 6, 5, 4).sin(), torch.arange(56.0).view(1, 2, 7, 4).cos()
+    want = F.scaled_dot_product_attention(q, k, k, enable_gqa=True)
+    repeated = k.unsqueeze(2).expand(1, 2, 3, 7, 4).reshape(1, 6, 7, 4)
+    assert_close(F.scaled_dot_product_attention(q, repeated, repeated), want)
+    again = k.unsqueeze(2).expand(1, 2, 3, 7, 4).reshape(1, 6, 7, 4)
+    k[0, 0].zero_()
+    assert_close(F.scaled_dot_product_attention(q, again, again), want)

@@ -76,3 +76,18 @@ def test_the_result_has_the_strides_of_pytorch():
     assert torch.conv2d(image, torch.ones(2, 3, 1, 1)).is_contiguous()
     weight = torch.ones(2, 2, 2, 1).permute(0, 3, 1, 2)
     assert torch.conv2d(torch.ones(1, 1, 3, 3), weight).stride() == [8, 1, 4, 2]
+
+
+def test_a_transposed_convolution_adds_a_kernel_for_each_input():
+    x = torch.arange(2 * 6 * 3 * 4.0).view(2, 6, 3, 4) % 5 - 2
+    for size, stride, gap in [(4, 2, 1), (3, 2, 1), (2, 3, 1), (3, 4, 2), (3, 1, 2)]:
+        weight = torch.arange(6 * 5.0 * size * size).view(6, 5, size, size) % 7 - 3
+        reach = (size - 1) * gap + 1
+        want = torch.zeros(2, 5, 2 * stride + reach, 3 * stride + reach)
+        for y in range(3):
+            for z in range(4):
+                top, left = y * stride, z * stride
+                part = (x[:, :, y, z].view(2, 6, 1, 1, 1) * weight).sum(1)
+                want[:, :, top : top + reach : gap, left : left + reach : gap] += part
+        got = torch.conv_transpose2d(x, weight, None, stride, 1, 0, 1, gap)
+        assert_equal(got, want[:, :, 1:-1, 1:-1])

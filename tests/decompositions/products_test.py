@@ -123,3 +123,21 @@ def test_products_do_not_promote():
 @raises("the subscript 'j' has both size 3 and 4")
 def test_einsum_subscripts_have_one_size():
     print(torch.einsum("ij,jk", [torch.ones(2, 3), torch.ones(4, 2)]))
+
+
+def test_what_follows_a_product_runs_on_each_of_its_blocks():
+    a, b = digits([3, 100, 20], torch.float32), digits([20, 130], torch.float32)
+    want = by_definition(a, b)
+    shift = digits([3, 1, 130], torch.float32)
+    assert_equal((a @ b + shift).relu(), (want + shift).relu())
+    kept = a @ (b + 0)
+    assert_equal(kept * torch.arange(100.0).unsqueeze(1), want * torch.arange(100.0).unsqueeze(1))
+    assert_equal(kept, want)
+
+
+def test_a_product_may_overwrite_its_own_operand():
+    x, w = digits([300, 130], torch.float32), digits([130, 130], torch.float32)
+    want = by_definition(x, w) + x
+    for _ in range(int(torch.ones(1))):
+        x += x @ w
+    assert_equal(x, want)

@@ -1,6 +1,7 @@
 // Random chains of operators, views and writes must give the same bits fused as in plain loops.
 // The elements stay small whole numbers, so that no sum depends on its order.
 #include <random>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,11 @@
 #include <llvm/ADT/ArrayRef.h>
 
 #include "core/dtype.h"
+#include "ir/builder.h"
+#include "runtime/access.h"
+#include "runtime/inspect.h"
 #include "taper/taper.h"
+#include "trace/size_history.h"
 
 namespace taper {
 namespace {
@@ -98,7 +103,8 @@ class ChainWriter {
                              DType::Int64, DType::Int8, DType::Float16, DType::BFloat16}));
     const std::string_view shape = pick<std::string_view>(chain_shapes);
     std::string text = fmt::format(
-        "{0}\ndef inputs():\n    x = data({1}, 5, torch.{2})\n    return x, {3}\n\n"
+        "{0}\ndef inputs(extra: list[int]):\n    x = data([a + b for a, b in zip({1}, extra)], 5, "
+        "torch.{2})\n    return x, {3}\n\n"
         "def chain(v0: Tensor, v1: Tensor):\n",
         chain_prelude, shape, dtype, below(4) == 0 ? "x[..., x.size(2) // 4 :]" : "(x * 3) % 7");
 
@@ -132,10 +138,8 @@ class ChainWriter {
   std::mt19937 random_;
 };
 
-std::vector<std::string> run_chain(const Library& library, const std::string& source,
-                                   const Options& options) {
-  const Module module = library.compile(source, options);
-  const Value inputs = module.function("inputs")();
+std::vector<std::string> run_chain(const Module& module, const Value& extra_sizes) {
+  const Value inputs = module.function("inputs")(extra_sizes);
   const Value results = module.function("chain").call(inputs.to_tuple());
 
   std::vector<std::string> dumps;
@@ -161,9 +165,46 @@ TEST(RandomChains, FusedKernelsMatchPlainLoops) {
     SCOPED_TRACE(source.substr(chain_prelude.size()));
     const Options fused{.threads = 1 + static_cast<int>(seed % 3),
                         .max_vector_bits = std::array{0, 0, 256, 128}[seed % 4]};
-    EXPECT_TRUE(run_chain(library, source, fused) ==
-                run_chain(library, source, {Backend::Reference}))
-        << "seed " << seed;
+    const Module module = library.compile(source, fused);
+    const Module reference = library.compile(source, {Backend::Reference});
+
+    // After the first call some sizes vary, and later calls may be served by an earlier plan.
+    std::mt19937 random(seed);
+    const bool is_small = source.find("70001") == source.npos && seed % 2 == 0;
+    for (int call = 0; call < (is_small ? 5 : 1); ++call) {
+      const auto extra = [&] { return Value(call == 0 ? 0 : random() % 4); };
+      const Value sizes = Value::list({extra(), extra(), extra()});
+      EXPECT_TRUE(run_chain(module, sizes) == run_chain(reference, sizes))
+          << "seed " << seed << ", call " << call;
+    }
+  }
+}
+
+TEST(RandomChains, TaperOptShowsTheKernelsThatACallLaunches) {
+  const Library library;
+  const std::regex names_of_steps("  #.*|\\b(t|constant|input)[0-9]+");
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const std::string source = ChainWriter(seed).source();
+    const Module module = library.compile(source);
+    const auto kernels = [&](bool is_decomposed) {
+      const Value inputs = module.function("inputs")(Value::list({0, 0, 0}));
+      Signature signature;
+      llvm::for_each(inputs.to_tuple(), [&](const Value& input) { signature.add(input); });
+      const Assumptions assumptions = SizeHistory().assume(signature);
+      passes::Options options = RuntimeAccess::pass_options(module);
+      std::unique_ptr<ir::Graph> graph =
+          ir::clone(RuntimeAccess::definition(module, "chain").graph());
+      if (is_decomposed) {
+        options.arguments = &assumptions;
+        passes::specialize_inputs(*graph, assumptions);
+      }
+      (is_decomposed ? passes::optimize_and_decompose : passes::optimize)(*graph, options);
+      const std::string text =
+          describe_kernels(std::move(graph), {}, inputs.to_tuple(),
+                           RuntimeAccess::pass_options(module), KernelFormat::Kernel);
+      return std::regex_replace(text, names_of_steps, "");
+    };
+    EXPECT_EQ(kernels(true), kernels(false)) << source.substr(chain_prelude.size());
   }
 }
 

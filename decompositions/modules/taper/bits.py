@@ -4,7 +4,7 @@ import math
 from typing import Any, List
 
 import torch
-from taper.dims import product
+from taper.dims import any_below, product
 from taper.layout import contiguous_strides
 from taper.promotion import cast, constant, dtype_name, is_complex_dtype, real_dtype, wide_dtype
 from torch import Tensor
@@ -46,7 +46,7 @@ def next_seed(generator: Any) -> Tensor:
 
 def random_bits(size: List[int], generator: Any) -> Tensor:
     """Uniform int64 values."""
-    if len(size) > 0 and min(size) < 0:
+    if any_below(size, 0):
         raise RuntimeError(f"sizes must not be negative, but got {size}")
     position = prims.view(prims.iota(product(size)), size, contiguous_strides(size), 0)
     return mixed(next_seed(generator), position)

@@ -4,7 +4,7 @@ import math
 from typing import List, NamedTuple, Optional
 
 import torch
-from taper.dims import along, per_dim, product
+from taper.dims import along, any_below, per_dim, product
 from taper.layout import channels_last_strides, contiguous_strides, is_channels_last, with_strides
 from taper.matrices import matrix_product, require_same_dtype
 from taper.promotion import cast, require_not_bool, widen
@@ -52,7 +52,7 @@ def result_sizes(x: Tensor, weight: Tensor, geometry: Geometry) -> List[int]:
             sizes.append((x.size(axis + 2) - 1) * geometry.stride[axis] + reach - padding + 1)
         else:
             sizes.append((x.size(axis + 2) + padding - reach - 1) // geometry.stride[axis] + 1)
-    if min(sizes) < 1:
+    if any_below(sizes, 1):
         raise RuntimeError(
             f"an input of size {x.shape[2:]} is too small for a kernel of size {weight.shape[2:]} "
             f"with dilation {geometry.dilation} and padding {geometry.before}"

@@ -43,6 +43,11 @@ def size_at(x: Tensor, dim: int) -> int:
     return x.size(dim) if x.dim() > 0 else 1
 
 
+def any_below(values: List[int], limit: int) -> bool:
+    """Unlike `min`, it does not ask which is least, which would take a plan for each answer."""
+    return any([value < limit for value in values])
+
+
 def product(sizes: List[int]) -> int:
     result = 1
     for size in sizes:
@@ -98,6 +103,6 @@ def per_dim(values: List[int], rank: int, least: int, name: str) -> List[int]:
     """An argument that holds one number for each spatial dimension, or one for them all."""
     if len(values) != 1 and len(values) != rank:
         raise RuntimeError(f"{name} must hold 1 or {rank} numbers, but got {values}")
-    if min(values) < least:
+    if any_below(values, least):
         raise RuntimeError(f"{name} must be at least {least}, but got {values}")
     return values * rank if len(values) == 1 else values

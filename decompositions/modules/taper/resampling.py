@@ -7,7 +7,7 @@ import math
 from typing import List, Optional, Tuple
 
 import torch
-from taper.dims import along, require_images, require_rank
+from taper.dims import along, any_below, require_images, require_rank
 from taper.indexing import take_at
 from taper.layout import in_format_of
 from taper.promotion import cast, require_floating, widen
@@ -176,7 +176,7 @@ def resize(
     """
     rank = len(factors)
     require_images(require_rank(x, rank + 2, "the input"), rank)
-    if len(size) != rank or min(size) <= 0:
+    if len(size) != rank or any_below(size, 1):
         raise RuntimeError(f"expected an output size of {rank} positive numbers, but got {size}")
     if mode == "nearest" or mode == "nearest-exact":
         return in_format_of(resize_nearest(x, size, factors, mode != "nearest"), x)
