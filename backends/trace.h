@@ -79,6 +79,10 @@ struct ReductionOrder {
   /// Whether the last loop deals its elements out to partial results, which are then combined
   /// pairwise. Otherwise there is one running result.
   bool is_laned = false;
+  /// Whether each running result takes so few elements that a sum needs no more than float32.
+  bool is_narrow = false;
+
+  bool operator==(const ReductionOrder&) const = default;
 };
 
 /// A step reads its operands' memory as the steps before it have left it. None is without

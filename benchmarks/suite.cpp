@@ -116,6 +116,25 @@ double planning_seconds(const std::string& name, const taper::Value& inputs) {
   return extra[extra.size() / 2];
 }
 
+// The same for one function that has met other sizes: the median over new lengths of a text.
+void run_new_lengths(benchmark::State& state, const taper::Module& module) {
+  const taper::Function encoder = module.function("encoder");
+  const taper::Function inputs_for = module.function("encoder_inputs");
+  std::vector<double> extra;
+  for (std::int64_t length = 2; state.KeepRunning(); ++length) {
+    const taper::Value inputs = inputs_for(length);
+    const auto time_call = [&] {
+      const Clock::time_point start = Clock::now();
+      encoder.call(inputs.to_tuple());
+      return seconds_since(start);
+    };
+    const double first = time_call();
+    extra.push_back(first - time_call());
+  }
+  std::ranges::sort(extra);
+  state.counters["new_length_us"] = 1e6 * extra[extra.size() / 2];
+}
+
 void run_workload(benchmark::State& state, const taper::Module& module, const std::string& name) {
   const taper::Value inputs = module.function(name + "_inputs")();
   const taper::Function function = module.function(name);
@@ -147,6 +166,7 @@ int main(int count, char** words) {
           ->Unit(benchmark::kMicrosecond)
           ->UseRealTime();
     }
+    benchmark::RegisterBenchmark("new_lengths", run_new_lengths, module)->Iterations(60);
     benchmark::RunSpecifiedBenchmarks();
   } catch (const taper::Error& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -269,3 +269,17 @@ def scalar_loop(steps: int) -> Tensor:
 
 def scalar_loop_inputs() -> tuple[int]:
     return (100_000,)
+
+
+def encoder(x: Tensor, inner: Tensor, outer: Tensor) -> Tensor:
+    """Twelve layers that share their weights. It measures what a new length costs."""
+    for _ in range(12):
+        wide = F.linear(F.layer_norm(x, [64]), inner)
+        q, k, v, gate = wide.unflatten(-1, [4, 4, 16]).permute(2, 0, 3, 1, 4).unbind(0)
+        attended = F.scaled_dot_product_attention(q, k, v) * F.gelu(gate)
+        x = x + F.linear(attended.transpose(1, 2).flatten(2), outer)
+    return x
+
+
+def encoder_inputs(length: int):
+    return torch.randn(1, length, 64), torch.randn(256, 64) / 8, torch.randn(64, 64) / 8

@@ -39,6 +39,14 @@ bool is_too_long(const kernel::Kernel& merged) {
                       [](int depth) { return depth > kernel::max_reduction_depth; });
 }
 
+// A kernel in parts has one stage, so its reductions must walk alike.
+bool have_same_parts(const Step& one, const Step& other) {
+  return one.parts == other.parts &&
+         (one.parts == 1 ||
+          (one.device == Device::CPU && one.layout == other.layout && one.dims == other.dims &&
+           one.order == other.order && one.operands[0].sizes == other.operands[0].sizes));
+}
+
 std::vector<Domain> cut(const Domain& domain, kernel::MustCut request) {
   const Domain::Loop loop = domain.loops[request.loop];
   request.points.push_back(loop.extent);
@@ -169,8 +177,7 @@ class Fuser {
       }
     }
     const kernel::Kernel& first = candidate.kernels.front();
-    candidate.can_merge =
-        !first.is_ordered && first.parts == 1 && candidate.kernels.size() <= max_extra_pieces + 1;
+    candidate.can_merge = !first.is_ordered && candidate.kernels.size() <= max_extra_pieces + 1;
     return candidate;
   }
 
@@ -204,6 +211,7 @@ class Fuser {
       return step.is_write() && next.reads.contains(trace_.steps[step.operands[0].step].memory);
     };
     if (!group.can_merge || group.roots.size() >= max_roots ||
+        !have_same_parts(trace_.steps[group.roots.front()], trace_.steps[next.roots.front()]) ||
         trace_.steps[group.roots.front()].device != trace_.steps[next.roots.front()].device ||
         llvm::any_of(group.roots, is_read_back)) {
       return false;

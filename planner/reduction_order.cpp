@@ -1,6 +1,7 @@
 #include "planner/reduction_order.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include <llvm/ADT/Sequence.h>
@@ -16,33 +17,63 @@ constexpr std::int64_t max_short_loop = 4;
 // Up to this length, combining lanes would take about as long as filling them.
 constexpr std::int64_t max_short_reduction = 64;
 constexpr std::int64_t min_long_reduction = 256;
+constexpr std::int64_t max_narrow_laned_sum = 1024;
 constexpr std::size_t max_sources = 8;
 
 // The distinct strides of what a step's elements are computed from, one for one.
-using Sources = llvm::SmallVector<const Sizes*, 2>;
+using Sources = llvm::SmallVector<Sizes, 2>;
 
+// For each axis of the view, the step's own, if the two differ only in axes of size 1.
+std::optional<Shape> match_axes(const View& view, const SizedLayout& layout) {
+  Shape axes(view.rank(), -1);
+  std::size_t own = 0;
+  const auto skip_ones = [&] {
+    while (own < layout.rank() && layout.sizes[own] == 1) {
+      ++own;
+    }
+  };
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    if (view.sizes[axis] != 1) {
+      skip_ones();
+      if (own == layout.rank() || !equal(view.strides[axis], layout.strides[own]) ||
+          !equal(view.sizes[axis], layout.sizes[own])) {
+        return std::nullopt;
+      }
+      axes[axis] = static_cast<std::int64_t>(own++);
+    }
+  }
+  skip_ones();
+  return own == layout.rank() && view.dtype == layout.dtype ? std::optional(axes) : std::nullopt;
+}
+
+// It looks through elementwise steps, and through reductions as short as one over coordinates.
 class SourceFinder {
  public:
   explicit SourceFinder(const Trace& trace) : steps_(trace.steps), sources_(steps_.size()) {
     for (const auto [step, sources] : llvm::zip(steps_, sources_)) {
-      for (const View& operand :
-           step.kind == StepKind::Elementwise ? llvm::ArrayRef(step.operands) : std::nullopt) {
+      const bool is_mapped = step.kind == StepKind::Elementwise || step.kind == StepKind::Reduce;
+      for (const View& operand : is_mapped ? llvm::ArrayRef(step.operands) : std::nullopt) {
         add(operand, sources);
       }
     }
   }
 
   void add(const View& view, Sources& sources) const {
-    const Step& step = steps_[view.step];
-    const bool is_whole = step.kind == StepKind::Elementwise && view.dtype == step.layout.dtype &&
-                          view.rank() == step.layout.rank() &&
-                          equal_sizes(view.strides, step.layout.strides) &&
-                          equal_sizes(view.sizes, step.layout.sizes);
-    for (const Sizes* strides : is_whole ? sources_[view.step] : Sources{&view.strides}) {
-      const auto is_alike = [&](const Sizes* other) { return *other == *strides; };
-      if (sources.size() < max_sources && llvm::none_of(sources, is_alike)) {
+    const auto add_once = [&](const Sizes& strides) {
+      if (sources.size() < max_sources && !llvm::is_contained(sources, strides)) {
         sources.push_back(strides);
       }
+    };
+    const Step& step = steps_[view.step];
+    const std::optional<Shape> axes =
+        sources_[view.step].empty() ? std::nullopt : match_axes(view, step.layout);
+    if (!axes || (step.kind == StepKind::Reduce &&
+                  (step.layout.numel() == 1 || kernel::reduction_length(step) > max_short_loop))) {
+      return add_once(view.strides);
+    }
+    for (const Sizes& strides : sources_[view.step]) {
+      add_once(Sizes(
+          llvm::map_range(*axes, [&](std::int64_t axis) { return axis < 0 ? 0 : strides[axis]; })));
     }
   }
 
@@ -74,7 +105,7 @@ class OrderChooser {
     auto best = std::find_if(loops.rbegin(), loops.rend(), [&](const Shape& loop) {
       return is_dense(loop.back()) && is_long(loop);
     });
-    order.is_laned = takes_lanes(best != loops.rend());
+    choose_lanes(order, best != loops.rend());
     if (order.is_laned) {
       best = best != loops.rend() ? best : std::find_if(loops.rbegin(), loops.rend() - 1, is_long);
       std::rotate(loops.rbegin(), best, best + 1);
@@ -101,11 +132,11 @@ class OrderChooser {
 
     std::vector<Shape> loops;
     for (const std::int64_t dim : dims) {
-      const auto follows_on = [&](const Sizes* strides) {
-        return equal((*strides)[loops.back().back()], (*strides)[dim] * source_.sizes[dim]);
+      const auto follows_on = [&](const Sizes& strides) {
+        return equal(strides[loops.back().back()], strides[dim] * source_.sizes[dim]);
       };
       const bool joins =
-          !loops.empty() && follows_on(&source_.strides) && llvm::all_of(sources_, follows_on);
+          !loops.empty() && follows_on(source_.strides) && llvm::all_of(sources_, follows_on);
       (joins ? loops.back() : loops.emplace_back()).push_back(dim);
     }
     return loops;
@@ -122,32 +153,44 @@ class OrderChooser {
   static bool is_near(Size stride) { return stride == 0 || stride == 1 || stride == -1; }
 
   bool is_dense(std::int64_t dim) const {
-    return llvm::all_of(sources_, [&](const Sizes* strides) { return is_near((*strides)[dim]); });
+    return llvm::all_of(sources_, [&](const Sizes& strides) { return is_near(strides[dim]); });
   }
 
   // Whether what is strided along it repeats along another, as in a distance between all pairs, and
   // so is worth transposing once.
   bool is_shared(std::int64_t dim) const {
-    return llvm::all_of(sources_, [&](const Sizes* strides) {
-      return is_near((*strides)[dim]) ||
-             llvm::any_of(kept_, [&](std::int64_t other) { return (*strides)[other] == 0; });
+    return llvm::all_of(sources_, [&](const Sizes& strides) {
+      return is_near(strides[dim]) ||
+             llvm::any_of(kept_, [&](std::int64_t other) { return strides[other] == 0; });
     });
   }
 
-  bool takes_lanes(bool has_dense_loop) const {
+  // Whether what is strided along it is the same throughout a reduction, and so is gathered once.
+  bool is_dense_or_fixed(std::int64_t dim) const {
+    return llvm::all_of(sources_, [&](const Sizes& strides) {
+      return is_near(strides[dim]) ||
+             llvm::all_of(step_.dims, [&](std::int64_t other) { return strides[other] == 0; });
+    });
+  }
+
+  void choose_lanes(ReductionOrder& order, bool has_dense_loop) const {
     const Size length = kernel::reduction_length(step_);
     const bool has_dense_rows =
-        llvm::any_of(kept_, [&](std::int64_t dim) { return is_dense(dim); });
+        llvm::any_of(kept_, [&](std::int64_t dim) { return is_dense_or_fixed(dim); });
     const bool has_shared_rows =
         llvm::any_of(kept_, [&](std::int64_t dim) { return is_shared(dim); });
     if (kept_.empty() || (has_dense_loop && !has_shared_rows)) {
-      return true;
+      order.is_laned = true;
+    } else if (has_dense_rows && !has_dense_loop) {
+      order.is_laned =
+          are_at_least_zero({length - min_long_reduction, max_short_loop - step_.layout.numel()});
+    } else {
+      order.is_laned = length > max_short_reduction;
+      order.is_narrow = !order.is_laned;
     }
-    if (has_dense_rows && !has_dense_loop) {
-      return are_at_least_zero(
-          {length - min_long_reduction, max_short_loop - step_.layout.numel()});
-    }
-    return length > max_short_reduction;
+    const bool widens = step_.opcode == Opcode::Add && real_dtype(source_.dtype) != DType::Float64;
+    order.is_narrow =
+        widens && (order.is_narrow || (order.is_laned && length <= max_narrow_laned_sum));
   }
 
   const Step& step_;

@@ -167,9 +167,12 @@ class Scheduler {
     if (stage.order.loops.empty()) {
       return nest(stage.axes, vector);
     }
+    // One vector leaves the other partial results neutral.
+    const Size length = kernel_.extents[stage.order.loops.back()];
+    const bool is_one_vector = length.is_constant() && length <= lanes_;
     return {.loops = {stage.order.loops.begin(), stage.order.loops.end()},
             .is_vectorized = stage.order.is_laned,
-            .has_fixed_lanes = stage.order.is_laned};
+            .has_fixed_lanes = stage.order.is_laned && !is_one_vector};
   }
 
   AxisSet vector_choices(const kernel::Stage& stage) const {

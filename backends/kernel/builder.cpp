@@ -90,10 +90,10 @@ ExprId Builder::check(ExprId condition, ExprId value,
 }
 
 ExprId Builder::accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet over, AxisSet axes,
-                           const Order& order) {
+                           const Order& order, bool is_narrow) {
   const std::int64_t which = order.loops.empty() ? 0 : find_or_add(kernel_.orders, order) + 1;
   const DType dtype = dtype_of(value);
-  const DType wide = accumulator_dtype(combine, dtype);
+  const DType wide = is_narrow ? DType::Float32 : accumulator_dtype(combine, dtype);
   return convert(add({kind, wide, combine, {convert(value, wide)}, which, axes, over}), dtype);
 }
 

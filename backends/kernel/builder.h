@@ -30,7 +30,7 @@ class Builder {
 
   /// A reduction or a scan, which varies along `axes`.
   ExprId accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet over, AxisSet axes,
-                    const Order& order = {});
+                    const Order& order = {}, bool is_narrow = false);
 
  private:
   struct Hash {

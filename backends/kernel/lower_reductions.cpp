@@ -77,7 +77,7 @@ ExprId Lowering::reduce(StepId id, Index index, int part) {
   const llvm::SaveAndRestore iterations(iterations_, kernel_.count(rows | over));
   const llvm::SaveAndRestore sequential(sequential_, sequential_ | over);
   return builder_.accumulate(ExprKind::Reduce, step.opcode, read(source, index, part), over, rows,
-                             is_fixed ? order : Order());
+                             is_fixed ? order : Order(), step.order.is_narrow);
 }
 
 // Loops of one extent are one axis, so that a row's passes share their expressions. False if there
@@ -133,7 +133,7 @@ void Lowering::check_order(StepId id, const Order& order) {
 ExprId Lowering::unroll(const Step& step, Index index, int part) {
   const View& source = step.operands[0];
   const DType dtype = real_dtype(source.dtype);
-  const DType wide = accumulator_dtype(step.opcode, dtype);
+  const DType wide = step.order.is_narrow ? DType::Float32 : accumulator_dtype(step.opcode, dtype);
   const Shape& dims = step.order.dims.empty() ? step.dims : step.order.dims;
 
   Shape sizes;

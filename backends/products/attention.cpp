@@ -16,6 +16,7 @@
 namespace taper::products {
 namespace {
 
+constexpr std::int64_t max_unpacked_queries = 4;
 constexpr std::int64_t queries_per_block = 4 * tile_rows;
 
 // Matrices by batch and head.
@@ -86,7 +87,7 @@ class AttentionCall {
 
  private:
   void run_units(Share units) const {
-    const bool packs = queries_ > max_unpacked_rows;
+    const bool packs = queries_ > max_unpacked_queries;
     const std::int64_t stride = tiles_.padded(keys_.columns) * tiles_.size;
     const std::int64_t score_bytes = std::min(queries_, queries_per_block) * stride;
     const routines::Scratch scratch(score_bytes + (packs ? keys_.bytes() + values_.bytes() : 0));

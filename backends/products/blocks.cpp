@@ -15,7 +15,7 @@ constexpr double cycles_per_share = 4e5;
 constexpr std::int64_t plenty_of_units = 8;
 
 std::int64_t panels_of(const Grid& grid) {
-  return llvm::divideCeilSigned(grid.columns, grid.tiles.panel);
+  return llvm::divideCeilSigned(grid.columns, grid.panel);
 }
 
 // Reading the right operand takes about as long as three rows do.
@@ -45,10 +45,9 @@ Blocks::Blocks(const Grid& grid, std::int64_t bands, Share units, const Output& 
       units_(units),
       output_(output),
       most_rows_(share_of(0, bands, grid.rows, tile_rows).size()),
-      most_panels_(std::clamp<std::int64_t>(grid.block_elements / (most_rows_ * grid.tiles.panel),
-                                            1, panels_of(grid))),
-      scratch_(output.is_kept ? 0
-                              : most_rows_ * most_panels_ * grid.tiles.panel * grid.tiles.size) {}
+      most_panels_(std::clamp<std::int64_t>(grid.block_elements / (most_rows_ * grid.panel), 1,
+                                            panels_of(grid))),
+      scratch_(output.is_kept ? 0 : most_rows_ * most_panels_ * grid.panel * grid.tiles.size) {}
 
 // A unit is one panel of one band of rows.
 bool Blocks::next() {
@@ -60,14 +59,19 @@ bool Blocks::next() {
   const std::int64_t panels = std::min({most_panels_, panels_of(grid_) - panel, units_.size()});
   units_.begin += panels;
 
+  // Items that lie side by side read the same rows, so they follow each other within a band.
   has_new_rows = block.rows == 0 || panel == 0;
   if (has_new_rows) {
-    item = band / bands_;
-    rows = share_of(band % bands_, bands_, grid_.rows, tile_rows);
+    const auto [outer, inner] = std::div(band, grid_.is_side_by_side ? grid_.items : bands_);
+    item = grid_.is_side_by_side ? inner : outer;
+    has_new_rows = block.rows == 0 || !grid_.is_side_by_side || item == 0;
+    rows = has_new_rows
+               ? share_of(grid_.is_side_by_side ? outer : inner, bands_, grid_.rows, tile_rows)
+               : rows;
   }
   const Tiles& tiles = grid_.tiles;
   block.rows = rows.size();
-  block.columns = {panel * tiles.panel, std::min((panel + panels) * tiles.panel, grid_.columns)};
+  block.columns = {panel * grid_.panel, std::min((panel + panels) * grid_.panel, grid_.columns)};
   if (!output_.is_kept) {
     block.result = scratch_.as<std::byte>();
     block.result_stride = tiles.padded(block.columns.size()) * tiles.size;
@@ -98,7 +102,7 @@ void for_each_share(const Grid& grid, int threads, const Output& output,
   std::int64_t bands =
       llvm::divideCeilSigned(tiles, std::max<std::int64_t>(grid.most_rows / tile_rows, 1));
   const std::int64_t across = grid.items * panels_of(grid);
-  const bool is_even = bands * across % used == 0 && grid.columns % grid.tiles.panel == 0;
+  const bool is_even = bands * across % used == 0 && grid.columns % grid.panel == 0;
   if (!is_even && bands * across < plenty_of_units * used) {
     bands = std::min(tiles, llvm::divideCeilSigned(bands, used) * used);
   }

@@ -23,6 +23,8 @@ struct Grid {
   /// Whether the items' results lie side by side, and not one below another.
   bool is_side_by_side = false;
 
+  /// Columns are shared out in these. It may be narrower than a tile unless they are packed.
+  std::int64_t panel = tiles.panel;
   std::int64_t most_rows = max_block_rows;
   /// A block is one panel wide, or as many more as stay within this many elements.
   std::int64_t block_elements = 4096;

@@ -102,7 +102,8 @@ class Convolution : public Routine {
     const auto compute_directly = [&](Share rows, Block block) {
       std::call_once(once, [&] { plain = packed(Direct, operands[1]); });
       const routines::Scratch room(rows.size() * windows.bytes_per_row());
-      point(block, windows, rows, room, 0, plain->data, bias);
+      block.pointers = windows.point_at(rows, room.as<std::byte>());
+      describe_item(block, windows, 0, plain->data, bias);
       multiply(tiles_, block);
     };
     convolve_by_winograd({geometry_, input.operand, panels_of(method, weight->data), bias.at(0),
@@ -170,11 +171,10 @@ class Convolution : public Routine {
               });
   }
 
-  void point(Block& block, const Windows& windows, Share rows, const routines::Scratch& room,
-             std::int64_t item, std::byte* weight, const DenseVector& bias) const {
+  void describe_item(Block& block, const Windows& windows, std::int64_t item, std::byte* weight,
+                     const DenseVector& bias) const {
     block.segments = windows.segments();
     block.length = windows.length();
-    block.pointers = windows.point_at(rows, room.as<std::byte>());
     block.pointer_offset = item * geometry_.inputs * tiles_.size;
     block.panels = panels_of(Direct, weight, item);
     block.bias = bias.at(item * geometry_.outputs * tiles_.size);
@@ -192,8 +192,9 @@ class Convolution : public Routine {
       const routines::Scratch room(grid.most_rows * windows.bytes_per_row());
       while (blocks.next()) {
         if (blocks.has_new_rows) {
-          point(blocks.block, windows, blocks.rows, room, blocks.item, weight, bias);
+          blocks.block.pointers = windows.point_at(blocks.rows, room.as<std::byte>());
         }
+        describe_item(blocks.block, windows, blocks.item, weight, bias);
         (is_depthwise_ ? multiply_depthwise : multiply)(tiles_, blocks.block);
       }
     });

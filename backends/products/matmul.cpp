@@ -12,13 +12,20 @@ namespace {
 // A block that packs as it goes is wide, so that its rows of the left operand serve many panels.
 constexpr std::int64_t unpacked_block_elements = 96 << 10;
 
+// One row times a large weight only waits for memory, so that weight needs no packed copy.
+constexpr std::int64_t min_streamed_length = 256;
+constexpr std::int64_t min_streamed_elements = 96 << 10;
+
 class Matmul : public Routine {
  public:
   explicit Matmul(const Request& request)
       : tiles_(request.tiles_for(tensor_of(request.arguments[1]).dtype)),
         threads_(request.threads) {
     const Tensor right = request.arguments[1].to_tensor();
-    if (!right->storage || right->rank() != 2) {
+    const bool streams = right->rank() == 2 && request.result.sizes[0] == 1 &&
+                         right->strides[0] == 1 && right->sizes[0] >= min_streamed_length &&
+                         right.numel() >= min_streamed_elements;
+    if (!right->storage || right->rank() != 2 || streams) {
       return;
     }
     panels_ = {&tiles_, right->sizes[0], right->sizes[1]};
@@ -46,6 +53,10 @@ class Matmul : public Routine {
               left.sizes[batch.size()], right.sizes.back(), left.sizes.back()};
     if (!packed_ || left.strides.back() != 1) {
       grid.block_elements = unpacked_block_elements;
+    }
+
+    if (!packed_ && grid.rows == 1 && right.strides[batch.size()] == 1) {
+      grid.panel = tiles_.lanes;
     }
 
     for_each_share(grid, threads_, output, [&](Blocks& blocks) {

@@ -17,9 +17,14 @@ namespace {
 // panel in cache while each tile of rows goes over it.
 constexpr std::int64_t run_length = 256;
 
+// Up to this many rows, packing the right operand would take longer than multiplying by it.
+constexpr std::int64_t max_unpacked_rows = 2 * tile_rows;
+
 // The processor follows only so many rows of an operand that is read where it lies.
-constexpr std::int64_t streamed_run_length = 32;
+constexpr std::int64_t streamed_run_length = 16;
 constexpr std::int64_t max_compact_stride = 512;
+constexpr std::int64_t max_interleaved_columns = 3;
+constexpr std::int64_t max_dot_rows = 4;
 constexpr std::int64_t min_dot_length = 16;
 
 // The last two tiles share their rows evenly, since a tile of few rows waits for its own sums.
@@ -157,6 +162,10 @@ class BlockMultiplier {
   void choose_prefetch(TileWork& work, std::int64_t next_row, std::int64_t column) const {
     const Panels& panels = block_.panels;
     work.prefetch = reinterpret_cast<std::uintptr_t>(work.right);
+    if (is_direct_ && !is_compact()) {
+      work.prefetch += work.length * work.right_stride;
+      work.prefetch_step = block_.rows <= tile_rows ? work.right_stride : 0;
+    }
     if (panels.data == nullptr || block_.rows <= tile_rows) {
       return;
     }
@@ -183,7 +192,7 @@ class BlockMultiplier {
 };
 
 bool suits_dots(const Tiles& tiles, const Block& block) {
-  return block.panels.data == nullptr && block.rows <= max_unpacked_rows &&
+  return block.panels.data == nullptr && block.rows <= max_dot_rows &&
          block.length >= min_dot_length && block.right.row_stride == tiles.right_size &&
          block.left.column_stride == tiles.size;
 }
@@ -191,7 +200,7 @@ bool suits_dots(const Tiles& tiles, const Block& block) {
 // A few columns at a time, which the rows after the first find in cache.
 void multiply_by_dots(const Tiles& tiles, const Block& block) {
   const auto [begin, end] = block.columns;
-  const std::int64_t step = block.rows == 1 ? end - begin : tiles.panel;
+  const std::int64_t step = block.rows == 1 ? end - begin : tiles.lanes;
   for (std::int64_t column = begin; column < end; column += step) {
     for (std::int64_t row = 0; row < block.rows; ++row) {
       tiles.dots({block.left.from(row, 0).data, block.right.from(0, column).data,
@@ -206,6 +215,16 @@ void multiply_by_dots(const Tiles& tiles, const Block& block) {
 template <std::size_t Size>
 void copy_elements(Matrix source, std::int64_t rows, std::int64_t columns, std::byte* target,
                    std::int64_t target_stride) {
+  if (columns <= max_interleaved_columns) {
+    for (std::int64_t column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+      for (std::int64_t row = 0; row < rows; ++row) {
+        std::memcpy(target + (row * target_stride) + (column * Size), source.from(row, column).data,
+                    Size);
+      }
+    }
+    return;
+  }
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < columns; ++column) {
       std::memcpy(target + (row * target_stride) + (column * Size), source.from(row, column).data,
@@ -222,7 +241,7 @@ void copy_matrix(Matrix source, std::int64_t rows, std::int64_t columns, std::in
     for (std::int64_t row = 0; row < rows; ++row) {
       std::memcpy(target + (row * target_stride), source.from(row, 0).data, columns * element_size);
     }
-  } else if (source.row_stride == element_size) {
+  } else if (source.row_stride == element_size && columns > max_interleaved_columns) {
     constexpr std::int64_t band = 64;  // So that what is written stays in the nearest cache.
     for (std::int64_t row = 0; row < rows; row += band) {
       const cpu::Transposition transpose{element_size, std::min(band, rows - row), columns,

@@ -47,7 +47,7 @@ struct Panels {
 
 struct Block {
   std::int64_t rows;
-  /// Of the right operand and the bias. It starts where a panel does.
+  /// Of the right operand and the bias. With panels, it starts where one does.
   Share columns;
   std::int64_t length;
   std::int64_t segments = 1;
@@ -70,9 +70,6 @@ struct Block {
 
 /// The most rows in a block.
 inline constexpr std::int64_t max_block_rows = 42 * tile_rows;
-
-/// Up to this many rows, packing the right operand would take longer than multiplying by it.
-inline constexpr std::int64_t max_unpacked_rows = 4;
 
 void multiply(const Tiles& tiles, const Block& block);
 

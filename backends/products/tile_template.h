@@ -225,6 +225,10 @@ TAPER_VECTOR_CODE void dots(const DotWork& work) {
         const Vector<T> left = load<T>(work.left, index, end);
 #pragma GCC unroll 8
         for (int row = 0; row < count; ++row) {
+          const std::uintptr_t later =
+              reinterpret_cast<std::uintptr_t>(rows[row]) + (count * work.right_stride);
+          __builtin_prefetch(reinterpret_cast<const Stored*>(later) +
+                             (index * lanes_of<T>));  // NOLINT(performance-no-int-to-ptr)
           sums[row] = multiply_add(left, load<Stored>(rows[row], index, end), sums[row]);
         }
       }

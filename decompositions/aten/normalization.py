@@ -15,6 +15,7 @@ from taper.promotion import (
     require_dtype,
     require_floating,
     require_floating_or_complex,
+    to_double,
     wide_dtype,
     widen,
 )
@@ -27,7 +28,8 @@ prims = torch.ops.prims
 
 def moments(x: Tensor, dims: List[int]) -> Tuple[Tensor, Tensor]:
     """The mean and the biased variance, with `dims` kept."""
-    mean = x.mean(dims, keepdim=True)
+    # In float32 the mean of equal elements would not be exactly theirs.
+    mean = cast(to_double(x).mean(dims, keepdim=True), x.dtype)
     return mean, (x - mean).square().mean(dims, keepdim=True)
 
 

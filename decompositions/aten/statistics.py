@@ -1,4 +1,4 @@
-"""Means and variances. They compute in float64, and round once."""
+"""Means and variances. A variance computes in float64, and rounds once."""
 
 from typing import List, Optional, Tuple
 
@@ -11,29 +11,37 @@ from taper.promotion import (
     require_floating,
     require_floating_or_complex,
     to_double,
+    widen,
 )
-from taper.reduction import reduced_count, reduction_dims
+from taper.reduction import drop_dims, reduced_count, reduction_dims
 from torch import Tensor
 from torch.types import Number
 
 aten = torch.ops.aten
+prims = torch.ops.prims
+
+
+def squared_deviations(input: Tensor, dims: List[int]) -> Tensor:
+    """Their sum, with `dims` kept. `sum(x^2) - n * mean(x)^2` would cancel to nothing."""
+    x = to_double(input)
+    count = reduced_count(x, dims)
+    if count == 0 or x.dtype == input.dtype:
+        return squared_magnitude(x - x.mean(dims, keepdim=True)).sum(dims, True)
+
+    # Measured from one of the elements it cancels only some of the spare bits, and takes one pass.
+    first = [1 if dim in dims else x.size(dim) for dim in range(x.dim())]
+    shifted = x - prims.view(x, first, x.stride(), 0)
+    excess = squared_magnitude(shifted.sum(dims, True)) / count
+    return (squared_magnitude(shifted).sum(dims, True) - excess).clamp(min=0)
 
 
 def variance(
     input: Tensor, dim: Optional[List[int]], correction: Optional[Number], keepdim: bool
 ) -> Tensor:
-    """The sum of squared deviations from the mean, over the degrees of freedom.
-
-    Subtracting the mean first cannot cancel as `mean(x^2) - mean(x)^2` does. It takes two passes,
-    but they fuse into one kernel, which reads each row from memory once.
-    """
-    x = to_double(require_floating_or_complex(input))
-    dims = reduction_dims(x, dim)
-    count = reduced_count(x, dims)
+    dims = reduction_dims(require_floating_or_complex(input), dim)
+    count = reduced_count(input, dims)
     freedom = count - (1.0 if correction is None else float(correction))
-
-    deviations = x - x.mean(dims, keepdim=True)
-    squares = squared_magnitude(deviations).sum(dims, keepdim)
+    squares = drop_dims(squared_deviations(input, dims), dims, keepdim)
     return squares / (max(freedom, 0.0) if count > 0 else 0.0)
 
 
@@ -57,7 +65,7 @@ def mean(
 ) -> Tensor:
     x = require_floating_or_complex(self if dtype is None else cast(self, dtype))
     dims = reduction_dims(x, dim)
-    return cast(to_double(x).sum(dims, keepdim) / reduced_count(x, dims), x.dtype)
+    return cast(widen(x).sum(dims, keepdim) / reduced_count(x, dims), x.dtype)
 
 
 @register_decomposition(aten.mean.default)

@@ -1,5 +1,6 @@
 // Random chains of operators, views and writes must give the same bits fused as in plain loops.
-// The elements stay small whole numbers, so that no sum depends on its order.
+// The elements stay small whole numbers, and no remainder is -0.0, so that no reduction depends on
+// its order.
 #include <random>
 #include <regex>
 #include <string>
@@ -65,12 +66,12 @@ constexpr auto chain_expressions = std::to_array<std::string_view>({
     "F.pad({a}, [2, 1], value=3.0)",
     "torch.cat([{a}, {a}.narrow({d}, 0, 1) + 1], {d})",
     "({a}.sum({d}, keepdim=True, dtype=torch.int64) % 7).to({a}.dtype)",
-    "({a}.double().sum([{d}, ({d} + 1) % 3], keepdim=True) % 7).to({a}.dtype)",
+    "({a}.double().sum([{d}, ({d} + 1) % 3], keepdim=True) % 7).abs().to({a}.dtype)",
     "({a}.float().sum() % 5 + {a}).to({a}.dtype)",
     "{a}.amax({d}, keepdim=True) - {a}",
     "{a}.amin({d}, keepdim=True)",
     "({a}.argmax({d}, keepdim=True) % 5).to({a}.dtype)",
-    "({a}.double().cumsum({d}) % 5).to({a}.dtype)",
+    "({a}.double().cumsum({d}) % 5).abs().to({a}.dtype)",
     "{a}.index_select({d}, picks({a}, {d}))",
     "{a}.gather({d}, {a}.long() % {a}.size({d}))",
     "{a}.scatter_reduce({d}, {a}.long() % {a}.size({d}), {a} + 1, 'amax')",

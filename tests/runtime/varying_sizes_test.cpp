@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/dtype.h"
 #include "tests/harness/embedding.h"
 
 namespace taper {

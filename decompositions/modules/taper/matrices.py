@@ -58,7 +58,10 @@ def suits_a_kernel(a: Tensor, b: Tensor, batch: List[int]) -> bool:
     if is_integral(a) or inner <= 1 or inner * columns <= 16 or (rows == 1 and columns == 1):
         return True
     work = rows * inner * columns
-    return a.is_cuda and (work <= 512 or product(batch) * work <= 4096)
+    if a.is_cuda:
+        return work <= 512 or product(batch) * work <= 4096
+    # On the CPU, a rule by the count of rows would cost a varying batch another plan.
+    return columns == 1 and product(batch) * work <= 2048
 
 
 def library_operand(x: Tensor) -> Tensor:
