@@ -6,6 +6,7 @@
 
 #include "builtins/effects.h"
 #include "builtins/matching.h"
+#include "core/same_constant.h"
 #include "core/tensor.h"
 #include "core/value.h"
 #include "passes/passes.h"
@@ -83,13 +84,43 @@ std::string_view host_form(const ir::Node& node, const OnNumbers& row) {
   return is_one ? row.host_name : "";
 }
 
+// Tracing records `//` so. With `s` the quotient's sign, it is `s * (s * a // b)`.
+ir::Value* truncated_quotient(ir::Builder& builder, const OperatorRegistry& operators,
+                              ir::Value* dividend, ir::Value* divisor) {
+  const auto apply = [&](std::string_view name, ir::Value* left, ir::Value* right) {
+    return call_operator(builder, operators, name, {{left}, {right}});
+  };
+  ir::Value* zero = builder.constant(0);
+  ir::Value* differ =
+      apply("aten::ne", apply("aten::lt", dividend, zero), apply("aten::lt", divisor, zero));
+  ir::Value* flips = call_operator(builder, operators, "aten::Int", {{differ}});
+  ir::Value* sign = apply("aten::sub", builder.constant(1), apply("aten::add", flips, flips));
+  return apply("aten::mul", sign,
+               apply("aten::floordiv", apply("aten::mul", sign, dividend), divisor));
+}
+
+// Null if no host operators do what the node does.
+ir::Value* on_host(ir::Node& node, const OnNumbers& row, const OperatorRegistry& operators,
+                   ir::Value* left, ir::Value* right) {
+  ir::Builder builder(node);
+  if (const std::string_view name = host_form(node, row); !name.empty()) {
+    return call_operator(builder, operators, name, {{left}, {right}});
+  }
+  const Value* mode =
+      row.symbol == "aten::div"_symbol ? ir::constant_of(node.inputs().back()) : nullptr;
+  const bool truncates = mode != nullptr && is_same_constant(*mode, "trunc") &&
+                         left->type.is(ir::TypeKind::Int) && right->type.is(ir::TypeKind::Int);
+  return truncates ? truncated_quotient(builder, operators, left, right) : nullptr;
+}
+
 void restore_arithmetic(ir::Node& node, const OnNumbers& row, const OperatorRegistry& operators) {
   ir::Builder builder(node);
   const std::array numbers = {traced_number(builder, node.input(0)),
                               traced_number(builder, node.input(1))};
-  const std::string_view host_name = host_form(node, row);
-  if (numbers[0] != nullptr && numbers[1] != nullptr && !host_name.empty()) {
-    ir::Value* result = call_operator(builder, operators, host_name, {{numbers[0]}, {numbers[1]}});
+  ir::Value* result = numbers[0] != nullptr && numbers[1] != nullptr
+                          ? on_host(node, row, operators, numbers[0], numbers[1])
+                          : nullptr;
+  if (result != nullptr) {
     node.output()->replace_all_uses_with(
         call_operator(builder, operators, "prim::NumToTensor", {{result}}));
     node.erase();
