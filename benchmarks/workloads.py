@@ -281,5 +281,5 @@ def encoder(x: Tensor, inner: Tensor, outer: Tensor) -> Tensor:
     return x
 
 
-def encoder_inputs(length: int):
+def encoder_inputs(length: int) -> tuple[Tensor, Tensor, Tensor]:
     return torch.randn(1, length, 64), torch.randn(256, 64) / 8, torch.randn(64, 64) / 8

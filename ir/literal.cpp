@@ -63,6 +63,7 @@ std::string dict_literal(const Dict& dict, const OmitElements& omit) {
 std::string object_literal(const Object& object, const OmitElements& omit) {
   check_stack();
   std::vector<std::string> entries;
+  entries.reserve(object.attributes.size());
   for (const auto& [name, item] : object.attributes) {
     entries.push_back(string_literal(name) + ": " + print_literal(item, TypeKind::Any, omit));
   }

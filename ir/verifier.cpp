@@ -7,6 +7,7 @@
 #include "core/container.h"
 #include "core/error.h"
 #include "core/stack.h"
+#include "core/value.h"
 #include "ir/function.h"
 #include "ir/overloads.h"
 #include "ir/type_text.h"

@@ -59,10 +59,11 @@ std::shared_ptr<Storage> WeightsReader::read(const std::string& name, std::int64
   // Storages do not overlap, so together they take no more memory than the file does.
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path, problem));
   if (start < weights_alignment || bytes < 0 || start > size || bytes > size - start ||
-      (bytes_read_[name] += bytes) > size) {
+      bytes_read_[name] + bytes > size) {
     fail("{} is cut short, or is not the one that this text was written with",
          string_literal(name));
   }
+  bytes_read_[name] += bytes;
   std::shared_ptr<Storage> storage = allocate_storage(bytes);
   if (!file.seekg(start).read(reinterpret_cast<char*>(storage->data), bytes)) {
     fail("cannot read {}", string_literal(name));

@@ -181,7 +181,7 @@ class Extractor {
     return elementwise(Opcode::Check, std::move(layout), {condition, value}, site);
   }
 
-  View compute(Opcode opcode, SizedLayout layout) {
+  View compute(Opcode opcode, const SizedLayout& layout) {
     switch (opcode) {
       case Opcode::Number: {
         const ir::Value* source = node_->input(0);

@@ -120,11 +120,12 @@ void Interpreter::begin_call(CallMode mode) {
 Value Interpreter::call(const Program& program, llvm::ArrayRef<Value> arguments) {
   const auto finish = llvm::make_scope_exit([&] {
     cycles_.forget();
-    for (const std::weak_ptr<void>& queue : std::exchange(console_.queues, {})) {
+    for (const std::weak_ptr<void>& queue : console_.queues) {
       if (const std::shared_ptr<void> list = queue.lock()) {
         static_cast<Sequence*>(list.get())->close_gap();
       }
     }
+    console_.queues.clear();
   });
   try {
     Value result = run(program, arguments);

@@ -39,8 +39,8 @@ RuntimeAccess::Expression compile_argument(const Module& module, const ir::Type&
   if (!ir::is_subtype(ir::TypeKind::Tensor, type)) {
     fail("'{}' holds a Tensor, not {}", text, ir::annotation_of(type));
   }
-  const Value array = load_npy(text).to(RuntimeAccess::environment(module).device);
-  return [array](auto&&... /*unused*/) { return array; };
+  Value array = load_npy(text).to(RuntimeAccess::environment(module).device);
+  return [array = std::move(array)](auto&&... /*unused*/) { return Value(array); };
 }
 
 template <typename Work>

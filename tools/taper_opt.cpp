@@ -139,6 +139,7 @@ void evaluate_arguments(Subject& subject, const OptFlags& flags) {
       compile_arguments(subject.module, subject.definition.signature(), flags.arguments, ranges,
                         [] { return CallOptions{.seed = 0}; });
   std::vector<SizeHistory::Declared> declared;
+  declared.reserve(ranges.size());
   for (const SizeRange& range : ranges) {
     declared.push_back({range.name, range.min, range.max});
   }

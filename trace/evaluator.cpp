@@ -175,11 +175,11 @@ void Evaluator::dispatch(const ir::Node& node, Frame& frame) {
     default:
       break;
   }
-  Values arguments = values_in(frame, node.inputs());
+  const Values arguments = values_in(frame, node.inputs());
   assign(frame, node.outputs(),
          node.kind == NodeKind::Call ? evaluate_call(node, arguments)
          : is_tensor_operator(node)  ? apply(node, arguments)
-                                     : apply_host(node, std::move(arguments)));
+                                     : apply_host(node, arguments));
 }
 
 // Whether there is budget left to enter a call or to make one more trip.

@@ -101,12 +101,12 @@ class Evaluator {
   void close(ir::Block& block, llvm::ArrayRef<ir::Value*> sources, const Frame& frame);
 
   // Host operators, in host_nodes.cpp.
-  Values apply_host(const ir::Node& node, Values arguments);
+  Values apply_host(const ir::Node& node, const Values& arguments);
   std::optional<Value> answer_by_type(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   std::optional<Values> apply_to_examples(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   std::optional<Values> apply_to_known(const ir::Node& node, HostOperator host, Values arguments);
   bool reveal(const ir::Node& node, HostOperator host, std::size_t index, Value& argument);
-  std::optional<Value> known_value(const ir::Node& node, const Value& value, std::size_t& budget);
+  std::optional<Value> known_value(const ir::Node& node, const Value& given, std::size_t& budget);
   Values apply_to_literal(const ir::Node& node, HostOperator host, llvm::ArrayRef<Value> arguments);
 
   // What is known of a value, in knowledge.cpp.

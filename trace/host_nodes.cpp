@@ -149,7 +149,7 @@ bool is_only_for_plans(const ir::Node& node, HostOperator host) {
 
 }  // namespace
 
-Evaluator::Values Evaluator::apply_host(const ir::Node& node, Values arguments) {
+Evaluator::Values Evaluator::apply_host(const ir::Node& node, const Values& arguments) {
   const HostOperator host = host_operator_of(node);
   if (std::optional<Value> answer = answer_by_type(node, arguments)) {
     return {std::move(*answer)};

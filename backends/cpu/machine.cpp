@@ -20,9 +20,9 @@ int Machine::reduction_parts(const Step& reduction) const {
   // Where neighbours in memory go to different results, one vector takes many rows at a time.
   const std::int64_t least_rows = kernel::reduces_along_memory(reduction) ? 2 : 64;
   const bool is_shared =
-      threads_ > 1 &&
-      are_at_least_zero({(length * rows) - kernel::min_parallel_work, length - (64 * threads_),
-                         (least_rows * threads_) - rows - 1});
+      threads_ > 1 && are_at_least_zero({(length * rows) - kernel::min_parallel_work,
+                                         length - (std::int64_t{64} * threads_),
+                                         (least_rows * threads_) - rows - 1});
   const int parts = is_shared ? threads_ : 1;
 
   // A deadline is checked only between parts.

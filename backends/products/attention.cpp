@@ -71,15 +71,15 @@ class AttentionCall {
   }
 
   void run(int threads) const {
-    const double cycles = static_cast<double>(units_ / bands_ * (queries_ + 3)) *
+    const std::int64_t heads = units_ / bands_;
+    const double cycles = static_cast<double>(heads * (queries_ + 3)) *
                           static_cast<double>(keys_.columns + 16) *
                           static_cast<double>(keys_.depth + values_.columns + 32) /
                           static_cast<double>(2 * tiles_.lanes);
     // A thread takes whole heads if there are plenty, so that each is packed once.
-    const std::int64_t grain =
-        units_ / bands_ >= 4 * std::int64_t{threads} || units_ / bands_ % threads == 0
-            ? bands_
-            : std::min<std::int64_t>(bands_, 8);
+    const std::int64_t grain = heads >= 4 * std::int64_t{threads} || heads % threads == 0
+                                   ? bands_
+                                   : std::min<std::int64_t>(bands_, 8);
     share_out(llvm::divideCeilSigned(units_, grain), cycles, threads, [&](Share share) {
       run_units({share.begin * grain, std::min(share.end * grain, units_)});
     });

@@ -134,8 +134,7 @@ TAPER_VECTOR_CODE void product_tile(const TileWork& work) {
     std::int64_t position = 0;
     for (; position + unrolled <= work.length;
          position += unrolled, prefetch += unrolled * work.prefetch_step) {
-      __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0,
-                         2);  // NOLINT(performance-no-int-to-ptr)
+      __builtin_prefetch(std::bit_cast<const void*>(prefetch), 0, 2);
 #pragma GCC unroll 4
       for (int term = 0; term < unrolled; ++term, right += work.right_stride) {
         add_term<Stored>(sums, left, position + term, right);
@@ -227,8 +226,8 @@ TAPER_VECTOR_CODE void dots(const DotWork& work) {
         for (int row = 0; row < count; ++row) {
           const std::uintptr_t later =
               reinterpret_cast<std::uintptr_t>(rows[row]) + (count * work.right_stride);
-          __builtin_prefetch(reinterpret_cast<const Stored*>(later) +
-                             (index * lanes_of<T>));  // NOLINT(performance-no-int-to-ptr)
+          __builtin_prefetch(
+              std::bit_cast<const void*>(later + (index * lanes_of<T> * sizeof(Stored))));
           sums[row] = multiply_add(left, load<Stored>(rows[row], index, end), sums[row]);
         }
       }

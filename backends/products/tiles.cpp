@@ -3,6 +3,7 @@
 #include "backends/products/tiles.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>

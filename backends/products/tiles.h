@@ -10,7 +10,7 @@
 
 namespace taper::products {
 
-inline constexpr int tile_rows = 6;
+inline constexpr std::int64_t tile_rows = 6;
 inline constexpr int max_tile_vectors = 4;
 
 /// A few rows of a result, a few vectors wide. Each element is one chain of fused multiply-adds, so

@@ -3,6 +3,7 @@
 #ifdef __x86_64__
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>

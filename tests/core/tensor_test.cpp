@@ -75,22 +75,22 @@ TEST(Layout, ContiguousIsDenseButNotTheReverse) {
 }
 
 TEST(Layout, SpansReachBothWays) {
-  const Span span = span_of({DType::Bool, {3, 2}, {-4, 1}});
+  const Span span = span_of(Layout{DType::Bool, {3, 2}, {-4, 1}});
   EXPECT_EQ(span.begin, -8);
   EXPECT_EQ(span.end, 2);
 }
 
 TEST(Layout, RefusesWhatCannotBeAddressed) {
   constexpr std::int64_t huge = std::int64_t{1} << 40;
-  EXPECT_THROW(check_sizes({-1}), Error);
-  EXPECT_THROW(check_sizes({huge, 0, huge}), Error);
+  EXPECT_THROW(check_sizes(Shape{-1}), Error);
+  EXPECT_THROW(check_sizes(Shape{huge, 0, huge}), Error);
   EXPECT_THROW(check_sizes(Shape(max_rank + 1, 1)), Error);
-  EXPECT_THROW(span_of({DType::Bool, {huge}, {huge}}), Error);
+  EXPECT_THROW(span_of(Layout{DType::Bool, {huge}, {huge}}), Error);
 }
 
 TEST(Layout, BroadcastsFromTheRight) {
-  EXPECT_EQ(broadcast_sizes({3, 1}, {2, 1, 0}), (Shape{2, 3, 0}));
-  EXPECT_THAT([] { broadcast_sizes({2, 3}, {4, 3}); },
+  EXPECT_EQ(broadcast_sizes(Shape{3, 1}, Shape{2, 1, 0}), (Shape{2, 3, 0}));
+  EXPECT_THAT([] { broadcast_sizes(Shape{2, 3}, Shape{4, 3}); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("[2, 3] and [4, 3]")));
 }
 

@@ -85,7 +85,8 @@ TEST(Format, TensorsReadAsInPyTorch) {
 TEST(Error, PointsAtTheUsersLineAndThenIntoTheDecomposition) {
   const auto user = std::make_shared<Source>("model.py", "pass\né = x.var()\n");
   const auto library = std::make_shared<Source>("var.py", "raise\n", Source::Origin::BuiltIn);
-  const Error inner = unwound_through(Error(ErrorKind::Runtime, "bad dim"), {library, 0, 5});
+  const Error inner =
+      unwound_through(Error(ErrorKind::Runtime, "bad dim"), Location{library, 0, 5});
   const Error error = unwound_through(inner, {user, 10, 17}, "aten::var");
 
   EXPECT_EQ(error.kind(), ErrorKind::Runtime);

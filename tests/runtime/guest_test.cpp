@@ -33,6 +33,7 @@ TEST(Guest, NeitherHeedsNorChangesTheFloatingPointMode) {
   const Tensor x = counting_tensor({200'003});
   const std::vector<float> usual = floats_of(f(x));
 
+  std::feclearexcept(FE_ALL_EXCEPT);  // An x87 flag from an earlier test would trap at once.
   std::fesetround(FE_DOWNWARD);
   feenableexcept(FE_INVALID | FE_DIVBYZERO);
   const Value result = f(x);

@@ -4,6 +4,7 @@
 #include "tests/harness/routines.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
