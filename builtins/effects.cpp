@@ -39,7 +39,7 @@ bool operator_has_effect(const ir::Node& node, const Scripts& scripts) {
   }
   // With no result and no write, as in `_assert_async`, an effect is all that is left.
   return (op.results.empty() && !writes_any_input(node)) || op.is_random ||
-         is_custom_operator(node) ||
+         op.traits.has(Trait::TakesGradients) || is_custom_operator(node) ||
          (!op.host && op.primitive == nullptr && scripts.has_effect(op));
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "builtins/builtin_table.h"
+#include "builtins/derivative.h"
 #include "builtins/registry.h"
 #include "ir/function.h"
 
@@ -21,6 +22,9 @@ class Scripts {
   /// schema's, and returns a tuple where the schema has several results. Its body is compiled when
   /// `graph()` is first called.
   virtual const ir::Function* decomposition(const Operator& op) const = 0;
+
+  /// Null if gradients are to pass through its decomposition, or if it has neither.
+  virtual const Derivative* derivative(const Operator& /*op*/) const { return nullptr; }
 
   /// Whether a user's decomposition that the operator reaches draws random numbers, prints or does
   /// anything else that must happen once for each call.

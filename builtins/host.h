@@ -23,8 +23,6 @@ struct Console {
   std::function<void(std::uint64_t)> seed;
   /// Where a new tensor goes if nothing says otherwise.
   Device device = Device::CPU;
-  /// Whether the call has asked for the gradient of some tensor, which nothing records.
-  mutable bool wants_gradients = false;
   /// Each `Sequence` in which the call may have left a gap.
   mutable std::set<std::weak_ptr<void>, std::owner_less<>> queues{};
 };

@@ -64,6 +64,8 @@ constexpr auto primitive_rows = std::to_array<Primitive>({
      [](Integer x, Integer y) { return y == -1 ? 0 : x % y; }},
     {Opcode::Pow, BINARY(pow), floats, [](double x, double y) { return std::pow(x, y); }},
     {Opcode::Atan2, BINARY(atan2), floats, [](double y, double x) { return std::atan2(y, x); }},
+    {Opcode::ProductError, BINARY(product_error), floats,
+     [](double x, double y) { return std::fma(x, y, -(x * y)); }},
     {Opcode::Maximum, BINARY(maximum), reals,
      [](double x, double y) { return x > y || std::isnan(x) ? x : y; },
      [](Integer x, Integer y) { return std::max(x, y); }},

@@ -20,6 +20,7 @@ enum class Opcode : std::uint8_t {
   Rem,
   Pow,
   Atan2,
+  ProductError,
   Maximum,
   Minimum,
   And,

@@ -75,17 +75,12 @@ constexpr auto absent_features = std::to_array<std::pair<std::string_view, std::
     {"_left_aligned", ""},  // It only asks whether a mask could make a nested tensor.
     {"nested", "nested tensors"},
     {"::to_padded_tensor", "nested tensors"},
-    {"::backward", "autograd"},
-    {"::grad(", "autograd"},
-    {"::dist_backward", "distributed autograd"},
-    {"::get_gradients", "distributed autograd"},
 });
 
 /// Empty if the operator belongs to none.
 std::string_view absent_feature_of(const std::string& name) {
-  const std::string call = name + "(";
   const auto* row = llvm::find_if(
-      absent_features, [&](auto feature) { return call.find(feature.first) != std::string::npos; });
+      absent_features, [&](auto feature) { return name.find(feature.first) != std::string::npos; });
   return row == absent_features.end() ? "" : row->second;
 }
 

@@ -17,6 +17,10 @@ enum class Trait : std::uint8_t {
   ChangesTheCall,    ///< An effect that gives nothing back, but that what follows depends on.
   MayBeWide,         ///< Its result is as long as a format says.
 
+  UsesTape,        ///< A host operator that reads or changes what gradients are taken through.
+  TakesGradients,  ///< As `grad` and `backward` do.
+  Detaches,        ///< No gradient passes through it.
+
   // How little a host operator needs to know of its arguments. With none of these, it needs every
   // number and every layout.
   ReadsKinds,  ///< A number's kind, and all of a tensor but its sizes and strides.

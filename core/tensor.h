@@ -25,6 +25,8 @@ struct TensorImpl : Layout {
   Device device = Device::CPU;
   /// A 0-d tensor that stands for a script's number, and so promotes as weakly as one.
   bool is_number = false;
+  /// Whether a model saved it as requiring grad.
+  bool is_parameter = false;
 
   std::byte* data() const { return storage->data + (offset * element_size(dtype)); }
 };

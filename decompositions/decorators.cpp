@@ -77,16 +77,16 @@ std::vector<Target> targets_of(const frontend::Decorator& decorator) {
     collect_targets(*operators, targets);
   }
   if (targets.empty()) {
-    fail_at(decorator.location,
-            "name the operator, as in @register_decomposition(torch.ops.aten.var.correction)");
+    fail_at(decorator.location, "name the operator, as in @{}(torch.ops.aten.var.correction)",
+            decorator.name.substr(decorator.name.rfind('.') + 1));
   }
   return targets;
 }
 
-std::vector<Target> targets_of(const frontend::Definition& definition) {
+std::vector<Target> targets_of(const frontend::Definition& definition, std::string_view name) {
   std::vector<Target> targets;
   for (const frontend::Decorator& decorator : definition.decorators) {
-    if (is_named(decorator, "register_decomposition")) {
+    if (is_named(decorator, name)) {
       llvm::append_range(targets, targets_of(decorator));
     }
   }

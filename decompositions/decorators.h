@@ -32,10 +32,10 @@ bool is_named(const frontend::Decorator& decorator, std::string_view name);
 const frontend::DecoratorArgument* find_argument(const frontend::Decorator& decorator,
                                                  std::size_t position, std::string_view keyword);
 
-/// The operators that a `@register_decomposition` names. Throws if it names anything else.
+/// The operators that a registering decorator names. Throws if it names anything else.
 std::vector<Target> targets_of(const frontend::Decorator& decorator);
 
-/// Those of all the function's `@register_decomposition`s.
-std::vector<Target> targets_of(const frontend::Definition& definition);
+/// Those of all the function's decorators of that name.
+std::vector<Target> targets_of(const frontend::Definition& definition, std::string_view name);
 
 }  // namespace taper

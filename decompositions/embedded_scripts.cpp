@@ -51,14 +51,17 @@ struct EmbeddedScripts::State {
 
   // The index, which does not change after construction.
   llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>> files_by_operator{};
+  llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>> files_by_derivative{};
   llvm::StringMap<ScriptFile*> files_by_function{};
   llvm::StringMap<std::set<std::string>> members{};
   llvm::StringMap<std::string> aliases{};
   llvm::StringMap<std::string> exports{};
 
   void index(ScriptFile& file, const IndexedName& row) {
-    if (row.kind == IndexedName::Kind::Decomposition) {
-      files_by_operator[row.name].push_back(&file);
+    if (row.kind <= IndexedName::Kind::Derivative) {
+      (row.kind == IndexedName::Kind::Derivative ? files_by_derivative
+                                                 : files_by_operator)[row.name]
+          .push_back(&file);
       return;
     }
 
@@ -129,8 +132,22 @@ const ir::Function* EmbeddedScripts::decomposition(const Operator& op) const {
   for (ScriptFile* file : state_->files_by_operator.lookup(op.name)) {
     const frontend::Script& script = state_->script_of(*file);
     for (const frontend::Definition& definition : script.definitions()) {
-      for (const Target& target : targets_of(definition)) {
+      for (const Target& target : targets_of(definition, "register_decomposition")) {
         if (is_registered_for(script, definition, target, op)) {
+          return &script.function(definition);
+        }
+      }
+    }
+  }
+  return nullptr;
+}
+
+const ir::Function* EmbeddedScripts::derivative(const Operator& op) const {
+  for (ScriptFile* file : state_->files_by_derivative.lookup(op.name)) {
+    const frontend::Script& script = state_->script_of(*file);
+    for (const frontend::Definition& definition : script.definitions()) {
+      for (const Target& target : targets_of(definition, "register_derivative")) {
+        if (target.qualified_name() == op.qualified_name()) {
           return &script.function(definition);
         }
       }

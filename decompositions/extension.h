@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "builtins/derivative.h"
 #include "builtins/operator.h"
 #include "builtins/profile.h"
 #include "ir/function.h"
@@ -28,6 +29,11 @@ inline std::string name_in_schema(const std::string& schema) {
 struct UserDecomposition {
   std::string schema;
   std::shared_ptr<const ir::Function> function;
+};
+
+struct UserDerivative {
+  std::string schema;
+  Derivative derivative;
 };
 
 struct OperatorDefinition {
@@ -55,8 +61,8 @@ struct BuiltinRow {
   std::string operator_name;
 };
 
-using Extension = std::variant<UserDecomposition, OperatorDefinition, DeviceKernel, MetaFunction,
-                               BuiltinRow, ProfileSet>;
+using Extension = std::variant<UserDecomposition, UserDerivative, OperatorDefinition, DeviceKernel,
+                               MetaFunction, BuiltinRow, ProfileSet>;
 
 /// What one handle keeps alive. A later extension shadows an earlier one.
 using Extensions = std::vector<Extension>;

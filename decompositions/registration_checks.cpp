@@ -117,4 +117,31 @@ std::vector<const Operator*> require_fitting_overloads(const frontend::Definitio
   return fitting;
 }
 
+std::vector<std::pair<const Operator*, Derivative>> require_fitting_derivatives(
+    const std::shared_ptr<const ir::Function>& function, const Target& target,
+    const OperatorRegistry& operators) {
+  std::vector<std::pair<const Operator*, Derivative>> fitting;
+  std::optional<Error> first_misfit;
+  for (const Operator* op : require_overloads(target, operators)) {
+    // A form that writes is differentiated by way of the one that it is derived from.
+    const bool is_derived = target.overload.empty() && is_built_in(op->name) &&
+                            llvm::any_of(op->parameters, std::mem_fn(&ir::Parameter::is_written));
+    try {
+      if (!op->host && !is_derived) {
+        fitting.emplace_back(op, bind_derivative(function, *op));
+      }
+    } catch (const Error& error) {
+      first_misfit = first_misfit.value_or(error);
+    }
+  }
+  if (fitting.empty() && first_misfit) {
+    throw Error(*first_misfit);
+  }
+  if (fitting.empty()) {
+    fail_at(target.location, "{} computes no new tensor, so it cannot have a derivative",
+            target.qualified_name());
+  }
+  return fitting;
+}
+
 }  // namespace taper

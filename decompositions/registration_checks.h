@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "builtins/derivative.h"
 #include "builtins/registry.h"
 #include "decompositions/decorators.h"
 
@@ -21,5 +22,11 @@ std::vector<const Operator*> require_fitting_overloads(const frontend::Definitio
                                                        const ir::Schema& signature,
                                                        llvm::ArrayRef<Target> targets,
                                                        const OperatorRegistry& operators);
+
+/// Those of the target's overloads that the function can be the derivative of. Throws if there are
+/// none.
+std::vector<std::pair<const Operator*, Derivative>> require_fitting_derivatives(
+    const std::shared_ptr<const ir::Function>& function, const Target& target,
+    const OperatorRegistry& operators);
 
 }  // namespace taper

@@ -25,10 +25,13 @@ Scope::Scope(std::shared_ptr<const Scope> root, ProfileRecorder record)
 
 void Scope::add(const Extension& extension) {
   resolutions_.clear();
+  derivatives_.clear();
   effects_.clear();
   if (const auto* user = std::get_if<UserDecomposition>(&extension)) {
     decompositions_[user->schema] = user->function;
     user_defined_.push_back(name_in_schema(user->schema));
+  } else if (const auto* rule = std::get_if<UserDerivative>(&extension)) {
+    user_derivatives_[rule->schema] = rule->derivative;
   } else if (const auto* row = std::get_if<BuiltinRow>(&extension)) {
     builtins_.add(row->dotted_name, row->operator_name);
   } else if (const auto* definition = std::get_if<OperatorDefinition>(&extension)) {
@@ -55,6 +58,26 @@ std::string Scope::provenance(const Operator& op) const {
 
 const ir::Function* Scope::decomposition(const Operator& op) const {
   return resolution(op).function.get();
+}
+
+// Gradients pass through a user's decomposition as it stands.
+const Derivative* Scope::derivative(const Operator& op) const {
+  std::unique_lock lock(mutex_);
+  if (!derivatives_.contains(&op)) {
+    lock.unlock();
+    std::optional<Derivative> found;
+    if (const auto user = user_derivatives_.find(ir::to_string(op));
+        user != user_derivatives_.end()) {
+      found = user->second;
+    } else if (const ir::Function* written = embedded_->derivative(op);
+               written != nullptr && !resolution(op).is_users) {
+      found = bind_derivative(borrowed(written), op);
+    }
+    lock.lock();
+    derivatives_.try_emplace(&op, std::move(found));
+  }
+  const std::optional<Derivative>& derivative = derivatives_.at(&op);
+  return derivative ? &*derivative : nullptr;
 }
 
 bool Scope::has_effect(const Operator& op) const {

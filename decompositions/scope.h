@@ -45,6 +45,7 @@ class Scope final : public Scripts {
   std::string provenance(const Operator& op) const;
 
   const ir::Function* decomposition(const Operator& op) const override;
+  const Derivative* derivative(const Operator& op) const override;
   bool has_effect(const Operator& op) const override;
   std::vector<const ir::Function*> functions(std::string_view dotted_name) const override;
   std::vector<std::string> members(std::string_view module) const override;
@@ -71,12 +72,14 @@ class Scope final : public Scripts {
   std::shared_ptr<const EmbeddedScripts> embedded_;
 
   std::unordered_map<std::string, std::shared_ptr<const ir::Function>> decompositions_;
+  std::unordered_map<std::string, Derivative> user_derivatives_;
   std::vector<std::string> user_defined_;
   CustomOperators custom_;
 
   // Never held while compiling, since the front end asks for decompositions under its own lock.
   mutable std::mutex mutex_;
   mutable std::unordered_map<const Operator*, Resolution> resolutions_;
+  mutable std::unordered_map<const Operator*, std::optional<Derivative>> derivatives_;
   mutable std::unordered_map<const Operator*, bool> effects_;
 };
 

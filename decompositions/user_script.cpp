@@ -107,7 +107,8 @@ bool has_calls(const ir::Graph& graph) {
 
 bool is_registered(const Definition& definition) {
   return llvm::any_of(
-      std::array{"register_decomposition", "custom_op", "register_kernel", "register_fake"},
+      std::array{"register_decomposition", "register_derivative", "custom_op", "register_kernel",
+                 "register_fake"},
       [&](std::string_view name) { return find_decorator(definition, name) != nullptr; });
 }
 
@@ -178,20 +179,42 @@ void UserScript::register_decorated() {
         // As in PyTorch, a second argument is another table, which nothing here consults.
         register_function(definition, targets_of(decorator),
                           find_argument(decorator, 1, "registry") == nullptr);
+      } else if (is_named(decorator, "register_derivative")) {
+        register_derivative(definition, targets_of(decorator));
       }
     }
   }
 }
 
-void UserScript::register_for(const Target& target) {
+const Definition& UserScript::definition_for(const Target& target) const {
   const std::vector<Definition>& definitions = script_.definitions();
   if (definitions.empty()) {
-    fail(ErrorKind::Compile, "the decomposition of {} has no function", target.qualified_name());
+    fail(ErrorKind::Compile, "the source for {} has no function", target.qualified_name());
   }
   const auto named =
       std::ranges::find(definitions.rbegin(), definitions.rend(),
                         target.name.substr(target.name.rfind(':') + 1), &Definition::name);
-  const Definition& definition = named != definitions.rend() ? *named : definitions.back();
+  return named != definitions.rend() ? *named : definitions.back();
+}
+
+void UserScript::register_derivative_for(const Target& target) {
+  const Definition& definition = definition_for(target);
+  register_derivative(definition, Target{target.name, target.overload, definition.location});
+}
+
+void UserScript::register_derivative(const Definition& definition, llvm::ArrayRef<Target> targets) {
+  require_annotations(definition);
+  const std::shared_ptr<const ir::Function> stored = simplified(script_.function(definition));
+  for (const Target& target : targets) {
+    for (auto& [op, derivative] :
+         require_fitting_derivatives(stored, target, scope_.environment().operators)) {
+      add(UserDerivative{ir::to_string(*op), std::move(derivative)});
+    }
+  }
+}
+
+void UserScript::register_for(const Target& target) {
+  const Definition& definition = definition_for(target);
   register_function(definition, Target{target.name, target.overload, definition.location}, true);
 }
 

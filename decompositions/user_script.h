@@ -25,11 +25,12 @@ class UserScript {
   /// Registers every `@custom_op` function.
   void define_operators(Bodies bodies);
 
-  /// Registers every `@register_decomposition` function.
+  /// Registers every `@register_decomposition` and `@register_derivative` function.
   void register_decorated();
 
   /// Registers the function that has the operator's name, or else the last one.
   void register_for(const Target& target);
+  void register_derivative_for(const Target& target);
 
   const Extensions& extensions() const { return extensions_; }
 
@@ -37,6 +38,8 @@ class UserScript {
   void add(Extension extension);
   void register_function(const frontend::Definition& definition, llvm::ArrayRef<Target> targets,
                          bool applies);
+  void register_derivative(const frontend::Definition& definition, llvm::ArrayRef<Target> targets);
+  const frontend::Definition& definition_for(const Target& target) const;
   void add_kernel(const frontend::Definition& definition, const Operator& op,
                   llvm::ArrayRef<Device> devices, Bodies bodies);
   std::shared_ptr<const ir::Function> simplified(const ir::Function& function) const;
@@ -46,7 +49,7 @@ class UserScript {
   Extensions extensions_;
 };
 
-/// Whether a decorator makes the function a decomposition or a part of an operator.
+/// Whether a decorator makes the function a decomposition, a derivative or a part of an operator.
 bool is_registered(const frontend::Definition& definition);
 
 }  // namespace taper

@@ -54,7 +54,7 @@ std::optional<NodeKind> node_kind_named(std::string_view name) {
           print_types(types_of(node.inputs())), print_types(types_of(node.outputs())), schemas);
 }
 
-// Entering or leaving `torch.no_grad()` does nothing where there are no gradients.
+// PyTorch's text leaves out what entering or leaving `torch.no_grad()` does.
 bool switches_gradients(std::string_view name, const Node& node) {
   return (name == "prim::Enter" || name == "prim::Exit") && node.inputs().size() == 1 &&
          node.input(0)->type.name().starts_with("torch.autograd.grad_mode.");
@@ -203,8 +203,7 @@ class GraphReader {
       add_container_test(node, kind);
     }
     if (switches_gradients(name, node)) {
-      node.kind = NodeKind::Uninitialized;
-      node.remove_input(0);
+      switch_gradients(node, name == "prim::Enter");
     } else if (node.kind == NodeKind::Operator) {
       if (defers_failure(node, name)) {
         return false;
@@ -212,6 +211,21 @@ class GraphReader {
       resolve(node, name);
     }
     return true;
+  }
+
+  void switch_gradients(Node& node, bool enters) {
+    Builder builder(node);
+    Value*& before = grad_modes_[node.input(0)];
+    if (enters) {
+      const bool is_enabled = node.input(0)->type.name().ends_with("enable_grad");
+      before =
+          builder.apply(*operators_("prim::EnterGradMode").front(), builder.constant(is_enabled))
+              .output();
+    } else if (before != nullptr) {
+      builder.apply(*operators_("prim::ExitGradMode").front(), before);
+    }
+    node.kind = NodeKind::Uninitialized;
+    node.remove_input(0);
   }
 
   void read_attribute(Node& node, std::string_view name, std::vector<TypeKind>& container_tests) {
@@ -354,6 +368,7 @@ class GraphReader {
 
   Scanner& scanner_;
   const FindOverloads& operators_;
+  ValueMap grad_modes_;  // What to restore, by the object of each `with`.
   UnlinkedGraph result_{std::make_unique<Graph>()};
 
   bool takes_keywords_ = false;

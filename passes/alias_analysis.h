@@ -25,6 +25,10 @@ class AliasAnalysis {
   /// Whether the caller, or an operator such as `is`, may tell the value from an equal copy.
   bool is_exposed(const ir::Value* value) const;
 
+  bool may_share(const ir::Value* left, const ir::Value* right) const {
+    return classes_[left->id()] == classes_[right->id()];
+  }
+
  private:
   void visit(const ir::Node& node);
   void visit_operation(const ir::Node& node);

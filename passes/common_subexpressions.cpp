@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "builtins/effects.h"
+#include "builtins/gradient_use.h"
 #include "core/stack.h"
 #include "passes/alias_analysis.h"
 #include "passes/editing.h"
@@ -55,6 +56,10 @@ void share_expressions(ir::Block& block, ExpressionSet& available, const AliasAn
 }  // namespace
 
 void eliminate_common_subexpressions(ir::Graph& graph, const Options& options) {
+  // Equal tensors may have different gradients. Plans share their work once those are written out.
+  if (gradient_use(graph, options.environment.scripts) != GradientUse::None) {
+    return;
+  }
   ExpressionSet available;
   share_expressions(graph.body(), available, AliasAnalysis(graph), options.environment.scripts);
 }

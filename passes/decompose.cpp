@@ -6,8 +6,11 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include "builtins/gradient_use.h"
+#include "core/error.h"
 #include "core/stack.h"
 #include "passes/editing.h"
+#include "passes/gradient_of_result.h"
 #include "passes/passes.h"
 #include "trace/specialize.h"
 
@@ -50,9 +53,7 @@ class InliningAllowance {
   llvm::DenseMap<const ir::Function*, std::size_t> sizes_;
 };
 
-}  // namespace
-
-void decompose(ir::Graph& graph, const Options& options) {
+void expand_graph(ir::Graph& graph, const Options& options, bool differentiates) {
   constexpr std::size_t base_budget = 500'000;
   constexpr std::size_t budget_per_node = 5'000;
   constexpr std::size_t max_budget = 10'000'000;
@@ -64,6 +65,7 @@ void decompose(ir::Graph& graph, const Options& options) {
   };
   const Goal goal{
       .operators = Goal::Operators::Expand,
+      .differentiates = differentiates,
       .enters =
           [&](const ir::Function& callee) {
             return options.inlines_calls && allowance.admit(callee);
@@ -81,6 +83,51 @@ void decompose(ir::Graph& graph, const Options& options) {
           },
       .budget = static_cast<std::int64_t>(std::min(budget, max_budget))};
   evaluate_partially(graph, options.environment, goal, options.arguments);
+}
+
+// A failure leaves a graph in pieces, so it is tried on a copy.
+bool can_differentiate(const ir::Graph& graph, const Options& options) {
+  try {
+    expand_graph(*ir::clone(graph), options, /*differentiates=*/true);
+    return true;
+  } catch (const NotKnownYet&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+// An operator's derivative is not always that of its decomposition. So where gradients have to
+// wait for the call, every operator stays whole.
+void decompose(ir::Graph& graph, const Options& options) {
+  const bool has_gradients = gradient_use(graph, options.environment.scripts) != GradientUse::None;
+  if (!has_gradients || can_differentiate(graph, options)) {
+    expand_graph(graph, options, has_gradients);
+  }
+}
+
+void differentiate(ir::Graph& graph, const Options& options) {
+  if (gradient_use(graph, options.environment.scripts) != GradientUse::Taken) {
+    std::vector<ir::Value*> leaves;
+    for (ir::Value* input : graph.body().inputs()) {
+      const std::optional<DType> dtype = input->type.facts().dtype;
+      if (dtype && category_of(*dtype) >= Category::Floating) {
+        leaves.push_back(make_leaf(input, options.environment.operators));
+      }
+    }
+    if (leaves.empty()) {
+      fail(ErrorKind::Input,
+           "there is nothing to differentiate by: give ARGs with a floating tensor");
+    }
+    const bool is_tuple = graph.body().output()->type.is(ir::TypeKind::Tuple);
+    add_gradient_outputs(graph, leaves, is_tuple ? Value(0) : Value(), options.environment);
+  }
+  if (!can_differentiate(graph, options)) {
+    fail(ErrorKind::Input,
+         "these gradients cannot be written out before the call: give ARGs, or if data decides a "
+         "shape, a branch or a loop, watch each part with taper-run --print-after-all");
+  }
+  expand_graph(graph, options, /*differentiates=*/true);
 }
 
 }  // namespace taper::passes

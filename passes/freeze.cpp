@@ -13,6 +13,7 @@
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "passes/alias_analysis.h"
+#include "passes/gradient_of_result.h"
 #include "passes/passes.h"
 
 namespace taper::passes {
@@ -183,6 +184,7 @@ void Freezer::bind_constants(ir::Graph& method) {
   }
   propagate_constants(method, options_);  // A branch that never runs may write to a constant.
   known_parts(method);                    // Erases the reads of submodules that are now unused.
+  make_leaves_of_parameters(method, module_, options_.environment.operators);
 }
 
 void freeze(ir::Graph& graph, const Options& options) {

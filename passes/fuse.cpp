@@ -130,7 +130,8 @@ class Run {
 
   bool admits_host_operator(const ir::Node& node) const {
     const HostKind kind = host_operator_of(node).kind;
-    if (kind == HostKind::Reads || kind == HostKind::Effect) {
+    if ((kind == HostKind::Reads || kind == HostKind::Effect) &&
+        !has_trait(node, Trait::UsesTape)) {
       return symbol_of(node) == "aten::tensor"_symbol && llvm::all_of(node.inputs(), is_literal);
     }
     return !touches_dict_or_object(node) &&

@@ -7,6 +7,8 @@ namespace taper::passes {
 
 void inline_calls(ir::Graph& graph, const Options& options);
 void decompose(ir::Graph& graph, const Options& options);
+void differentiate(ir::Graph& graph, const Options& options);
+void drop_gradient_modes(ir::Graph& graph, const Options& options);
 void peephole(ir::Graph& graph, const Options& options);
 void propagate_constants(ir::Graph& graph, const Options& options);
 void pool_constants(ir::Graph& graph, const Options& options);

@@ -16,6 +16,10 @@ namespace {
 constexpr auto pass_rows = std::to_array<Pass>({
     {"inline", "Replace calls by the bodies of their functions", inline_calls},
     {"decompose", "Expand operators and calls, folding whatever their arguments decide", decompose},
+    {"differentiate", "As decompose, with each gradient written out, or else that of the result",
+     differentiate},
+    {"drop-grad-modes", "Settle what a program that asks for no gradient says about them",
+     drop_gradient_modes},
     {"peephole", "Apply exact algebraic rules", peephole},
     {"constant-propagation", "Evaluate what is known, through branches, loops, lists and layouts",
      propagate_constants},
@@ -51,7 +55,8 @@ void shrink(ir::Graph& graph, const Options& options) {
 // Layouts wait for `decompose`. Inferring any would compile decompositions that no call may reach.
 void simplify_for_any_layout(ir::Graph& graph, Options options) {
   options.infers_layouts = false;
-  run_passes(graph, options, {inline_calls, unroll_loops, propagate_constants});
+  run_passes(graph, options,
+             {inline_calls, drop_gradient_modes, unroll_loops, propagate_constants});
   shrink(graph, options);
 }
 

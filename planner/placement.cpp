@@ -63,14 +63,19 @@ bool can_inline(const Step& step) {
 }
 
 // The operands that the step needs the address of.
-llvm::ArrayRef<View> addressed_operands(const Step& step) {
+llvm::ArrayRef<View> addressed_operands(const Trace& trace, const Step& step) {
   const llvm::ArrayRef<View> operands = step.operands;
   if (step.kind == StepKind::Call || step.is_claimed) {
     return operands;
   }
   switch (step.kind) {
-    case StepKind::Scatter:  // Its indices are checked in full before anything is written.
-      return operands.drop_back();
+    case StepKind::Scatter: {
+      // Its indices are checked in full before it writes to anything that an error would leave.
+      const Step& target = trace.steps[trace.steps[operands.front().step].memory];
+      const bool is_private = target.kind != StepKind::Input && step.device == Device::CPU &&
+                              !operands.front().is_empty();
+      return is_private ? operands.take_front() : operands.drop_back();
+    }
     case StepKind::Gather:
     case StepKind::Write:
       return operands.take_front();
@@ -102,7 +107,7 @@ void Placements::find_required() {
   }
   for (StepId id = 0; id < trace_.steps.size(); ++id) {
     if (is_live_[id]) {
-      for (const View& operand : addressed_operands(trace_.steps[id])) {
+      for (const View& operand : addressed_operands(trace_, trace_.steps[id])) {
         needs_memory_[operand.step] = true;
       }
       for (const View& operand : trace_.steps[id].operands) {

@@ -19,6 +19,8 @@ class PlanRunner {
 
   /// Starts the stream that seeds are drawn from.
   void seed(std::uint64_t seed) { random_state_ = seed; }
+  /// The seed that would repeat the draws from here on.
+  std::uint64_t random_state() const { return random_state_; }
 
   /// Whether the plan serves a signature of its form. If so, it is ready to run. If not, `reason`
   /// is told why.

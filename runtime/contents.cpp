@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "decompositions/extension_table.h"
+#include "ir/builder.h"
 #include "ir/parser.h"
 #include "ir/weights_file.h"
 #include "passes/relocate.h"
@@ -58,6 +59,16 @@ const ir::Function& script_function(const frontend::Script& script, std::string_
   return *functions.front();
 }
 
+// The front end does the same for scripts.
+void spell_out_requires_grad(ir::Node& node, const OperatorRegistry& operators) {
+  ir::Value* const flag = node.inputs().back();
+  if (const Value* constant = ir::constant_of(flag); constant == nullptr || constant->to_bool()) {
+    node.set_input(node.inputs().size() - 1, ir::Builder(node).constant(false));
+    ir::Builder(next_node(node))
+        .apply(*operators.find("aten::requires_grad_"), {node.output(), flag});
+  }
+}
+
 void adapt_parsed_graphs(ir::ParsedText& text, passes::Options options) {
   passes::Relocation relocation;
   if (options.environment.device == Device::CUDA) {
@@ -67,8 +78,11 @@ void adapt_parsed_graphs(ir::ParsedText& text, passes::Options options) {
   bool has_sizes_built_in = false;
   for (const auto& function : text.functions) {
     auto& graph = const_cast<ir::Graph&>(function->graph());  // No one has seen it yet.
-    ir::walk(graph.body(), [&](const ir::Node& node) {
+    ir::walk(graph.body(), [&](ir::Node& node) {
       has_sizes_built_in |= has_trait(node, Trait::HasSizesBuiltIn);
+      if (symbol_of(node) == "aten::tensor"_symbol) {
+        spell_out_requires_grad(node, options.environment.operators);
+      }
     });
     if (options.relocation != nullptr) {
       passes::run_pass("relocate", graph, options);

@@ -58,6 +58,7 @@ std::vector<std::int64_t> Executor::thresholds() const {
 const Program& Executor::load(std::unique_ptr<ir::Graph> graph) {
   graph = ir::clone(*graph);  // Erased values would waste registers.
   Program program = lay_out(*graph, /*is_fused=*/false);
+  program.gradients = gradient_use(*graph, state_->shared.environment.scripts);
   const std::scoped_lock lock(state_->mutex);
   return state_->programs.emplace_back(std::move(graph), std::move(program)).second;
 }

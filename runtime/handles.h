@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <llvm/ADT/STLFunctionalExtras.h>
@@ -48,6 +49,8 @@ struct Module::Impl {
   Impl(std::shared_ptr<Scope> own_scope, const passes::Options& passes, const Options& options)
       : scope(std::move(own_scope)), optimizes(options.optimize), executor(passes, options) {}
 
+  const Program& load(const ir::Function& definition);
+
   std::shared_ptr<Scope> scope;
   /// It gives expressions their names. It is empty unless the module came from Python source.
   std::optional<UserScript> script;
@@ -62,20 +65,43 @@ struct Module::Impl {
   /// By the name that was asked for, which spares a known function the front end's lock.
   std::map<std::optional<std::string>, const ir::Function*> definitions;
   std::map<const ir::Function*, const Program*> programs;
+  /// By what `with_gradients` was asked for.
+  std::map<std::tuple<const ir::Function*, std::vector<std::string>, std::string>,
+           std::pair<std::unique_ptr<ir::Function>, const Program*>>
+      gradients;
+};
+
+struct GradientChoice {
+  std::vector<std::string> names;
+  Value output;
 };
 
 struct Function::Impl {
-  Impl(Module owner, const ir::Function& definition, const Program& own_program)
-      : module(std::move(owner)), signature(definition.signature()), program(own_program) {
+  Impl(Module owner, const ir::Function& source, const Program& own_program,
+       const ir::Schema* own_signature = nullptr, std::optional<GradientChoice> choice = {})
+      : module(std::move(owner)),
+        definition(source),
+        signature(own_signature != nullptr ? *own_signature : source.signature()),
+        program(own_program),
+        gradients(std::move(choice)) {
     state = RuntimeAccess::state_for(module, definition);
     if (Model* model = RuntimeAccess::impl(module)->contents.attributes.get()) {
       is_stale = &model->staleness_of(definition);
     }
   }
 
+  /// What takes its place once it is stale.
+  Function renewed() const {
+    const Function plain = module.function(signature.name);
+    return gradients ? plain.with_gradients(gradients->names, gradients->output) : plain;
+  }
+
   Module module;
+  const ir::Function& definition;
   const ir::Schema& signature;
   const Program& program;
+  /// Set if the program also gives gradients of the definition's result.
+  std::optional<GradientChoice> gradients;
   /// What the program takes before the arguments, if anything.
   const Value* state = nullptr;
   /// For a model's method. Once it is set, the module has another function of this name.

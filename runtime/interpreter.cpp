@@ -54,14 +54,14 @@ void release_registers(Value* registers, llvm::ArrayRef<Register> dead) {
 bool only_reports(const ir::Node& node) {
   return host_operator_of(node).kind == HostKind::Effect && node.outputs().empty() &&
          llvm::none_of(node.schema->parameters, std::mem_fn(&ir::Parameter::is_written)) &&
-         !has_trait(node, Trait::ChangesTheCall);
+         !has_trait(node, Trait::ChangesTheCall) && !has_trait(node, Trait::UsesTape);
 }
 
 bool needs_data(const ir::Node& node) {
   const HostKind kind = host_operator_of(node).kind;
   const auto has_tensors = [](const ir::Value* input) { return holds_tensors(input->type); };
   return (kind == HostKind::Reads || kind == HostKind::Effect) && !only_reports(node) &&
-         llvm::any_of(node.inputs(), has_tensors);
+         !has_trait(node, Trait::UsesTape) && llvm::any_of(node.inputs(), has_tensors);
 }
 
 // The matrices and kernels among the constants that make up the value.
@@ -111,7 +111,6 @@ Interpreter::Interpreter(SharedState& shared)
 
 void Interpreter::begin_call(CallMode mode) {
   mode_ = mode;
-  console_.wants_gradients = false;
   budget_ = Budget::current();
   is_watched_ = budget_ != nullptr || mode != CallMode::Real;
 }
@@ -119,6 +118,7 @@ void Interpreter::begin_call(CallMode mode) {
 // Once the host has a cycle, it could be reading it while another thread tried to free it.
 Value Interpreter::call(const Program& program, llvm::ArrayRef<Value> arguments) {
   const auto finish = llvm::make_scope_exit([&] {
+    tape_.reset();
     cycles_.forget();
     for (const std::weak_ptr<void>& queue : console_.queues) {
       if (const std::shared_ptr<void> list = queue.lock()) {
@@ -127,6 +127,9 @@ Value Interpreter::call(const Program& program, llvm::ArrayRef<Value> arguments)
     }
     console_.queues.clear();
   });
+  if (program.gradients != GradientUse::None) {
+    tape_.emplace(*this, shared_.environment, program.gradients);
+  }
   try {
     Value result = run(program, arguments);
     if (cycles_.is_watching() && cycles_.collect()) {
@@ -175,9 +178,11 @@ void Interpreter::run_host(const Site& site, Value* registers) {
     throw NeedsData{};
   }
   try {
-    if (!is_watched_ || admits(site, registers)) [[likely]] {
-      site.host({registers, site.arguments, site.results, site.node, &console_});
+    const HostCall call{registers, site.arguments, site.results, site.node, &console_};
+    if (is_watched_ && !admits(site, registers)) [[unlikely]] {
+      return;
     }
+    tape_&& CallTape::concerns(*site.node) ? tape_->run_host(site, call) : site.host(call);
   } catch (...) {
     throw unwound_through(current_error(), site.node->location);
   }
@@ -285,8 +290,7 @@ std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers, s
 // Returns how many sites it ran.
 std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   const auto release_arguments = llvm::make_scope_exit([&] { signature_.clear(); });
-  signature_.constants = constants_;
-  signature_.form.push_back(reinterpret_cast<std::intptr_t>(&region));
+  signature_.start(&region, constants_);
   for (const auto [index, input] : llvm::enumerate(region.inputs)) {
     const Value& value = registers[input];
     if (value.kind() == Value::Kind::List &&
@@ -297,20 +301,51 @@ std::size_t Interpreter::run_region(const Region& region, Value* registers) {
     }
   }
   signature_.set_device(console_.device);
-  if (region.may_write) {
-    signature_.add_overlap();
+  const RegionPlan* plan = nullptr;
+  if (tape_) {
+    plan = &tape_->run(region);
+  } else {
+    if (region.may_write) {
+      signature_.add_overlap();
+    }
+    launch(*(plan = &find_plan(region)));
   }
+  for (const auto [target, slot] : llvm::zip(plan->outputs, plan->plan.outputs)) {
+    registers[target] = signature_.slots[slot];
+  }
+  return plan->node_count;
+}
 
+// For the signature, to which it is then bound.
+const RegionPlan& Interpreter::find_plan(const Region& region) {
   std::shared_ptr<const RegionPlan>& found = last_plans_[&region];
   if (!found || mode_ != CallMode::Real || found->stops_at_error ||
       found->form != signature_.form || !runner_.bind(found->plan, signature_)) {
     found = shared_.plans.find(region, signature_, runner_, mode_);
   }
-  runner_.run(found->plan, signature_.slots.data(), mode_ != CallMode::DryRehearsal);
-  for (const auto [target, slot] : llvm::zip(found->outputs, found->plan.outputs)) {
-    registers[target] = signature_.slots[slot];
+  return *found;
+}
+
+void Interpreter::launch(const RegionPlan& plan) {
+  runner_.run(plan.plan, signature_.slots.data(), mode_ != CallMode::DryRehearsal);
+}
+
+Value Interpreter::interpret(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
+  if (node.kind == ir::NodeKind::Call) {
+    return run(shared_.program_for(*node.callee, is_in_decomposition_), arguments);
   }
-  return found->node_count;
+  const ir::Function* callee = shared_.environment.scripts.decomposition(operator_of(node));
+  if (callee == nullptr) {
+    fail("its arguments cannot be planned");
+  }
+  const DeviceChoice choice = choose_device(operator_of(node), arguments, console_.device);
+  const llvm::SaveAndRestore device(console_.device, choice.device);
+  const auto move = [&](const Tensor& tensor) {
+    return tape_ ? tape_->transfer(tensor, choice.device) : tensor.to(choice.device);
+  };
+  const Program& program = shared_.program_for(*callee, /*is_fused=*/true);
+  return choice.moves_arguments ? run(program, move_arguments(arguments, choice.device, move))
+                                : run(program, arguments);
 }
 
 // Interprets a function, or the decomposition of an operator that has to read tensor data.
@@ -330,28 +365,21 @@ void Interpreter::step_into(const Site& site, Value* registers) {
     add_weights(input, constants_);
   }
 
-  Value result;
+  const auto results_for = [&](llvm::ArrayRef<Value> given) {
+    const Value result = interpret(node, given);
+    return site.results.size() > 1 ? Tape::Values(llvm::ArrayRef(items_of(result)))
+                                   : Tape::Values(site.results.size(), result);
+  };
   try {
-    const ir::Function* callee =
-        is_operator ? shared_.environment.scripts.decomposition(operator_of(node)) : node.callee;
-    if (callee == nullptr) {
-      fail("its arguments cannot be planned");
+    const Tape::Values results =
+        tape_ && is_operator
+            ? tape_->apply(operator_of(node), node.location, arguments, results_for)
+            : results_for(arguments);
+    for (const auto [target, result] : llvm::zip(site.results, results)) {
+      registers[target] = result;
     }
-    const DeviceChoice choice = is_operator
-                                    ? choose_device(operator_of(node), arguments, console_.device)
-                                    : DeviceChoice{console_.device};
-    const llvm::SaveAndRestore device(console_.device, choice.device);
-    if (choice.moves_arguments) {
-      const auto move = [&](const Tensor& tensor) { return tensor.to(choice.device); };
-      llvm::copy(move_arguments(arguments, choice.device, move), arguments.begin());
-    }
-    result = run(shared_.program_for(*callee, is_in_decomposition_), arguments);
   } catch (const Error& error) {
     throw unwound_through(error, node.location, is_operator ? node.name() : "");
-  }
-
-  for (const auto& [position, target] : llvm::enumerate(site.results)) {
-    registers[target] = site.results.size() == 1 ? result : items_of(result)[position];
   }
 }
 

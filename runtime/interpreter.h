@@ -3,10 +3,12 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "core/budget.h"
 #include "core/cycle_collector.h"
 #include "planner/plan_runner.h"
+#include "runtime/call_tape.h"
 #include "runtime/plan_cache.h"
 #include "runtime/program.h"
 
@@ -50,6 +52,8 @@ class Interpreter {
   Value call(const Program& program, llvm::ArrayRef<Value> arguments);
 
  private:
+  friend class CallTape;
+
   Value run(const Program& program, llvm::ArrayRef<Value> arguments);
   Register execute(const Program& program, Value* registers);
   void run_host(const Site& site, Value* registers);
@@ -57,7 +61,10 @@ class Interpreter {
   bool repeats(const Instruction& instruction, Value* registers) const;
   std::uint32_t run_tensor_work(const Site& site, Value* registers, std::uint32_t next);
   std::size_t run_region(const Region& region, Value* registers);
+  const RegionPlan& find_plan(const Region& region);
+  void launch(const RegionPlan& plan);
   void step_into(const Site& site, Value* registers);
+  Value interpret(const ir::Node& node, llvm::ArrayRef<Value> arguments);
 
   SharedState& shared_;
   PlanRunner runner_;
@@ -66,6 +73,7 @@ class Interpreter {
   // The weights that the operators being stepped into were given.
   std::vector<const TensorImpl*> constants_;
   CycleCollector cycles_;
+  std::optional<CallTape> tape_;
   std::map<const Program*, std::vector<std::vector<Value>>> idle_frames_;
   // Tried before the cache is, which takes a lock.
   std::map<const Region*, std::shared_ptr<const RegionPlan>> last_plans_;

@@ -212,6 +212,15 @@ Value Model::attribute(std::string_view name) {
   return result;
 }
 
+Value Model::shared_attribute(std::string_view name) {
+  Value result;
+  turns_.take({}, [&] {
+    const auto [object, own_name] = find_attribute(name);
+    result = *object->find(own_name);
+  });
+  return result;
+}
+
 void Model::set_attribute(std::string_view name, const Value& value) {
   turns_.take({}, [&] {
     const auto [object, own_name] = find_attribute(name);

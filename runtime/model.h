@@ -43,6 +43,8 @@ class Model {
   std::vector<std::string> attribute_names();
   Value attribute(std::string_view name);
   void set_attribute(std::string_view name, const Value& value);
+  /// The very value that the methods use.
+  Value shared_attribute(std::string_view name);
 
   bool is_exported() const { return script_->is_exported(); }
 

@@ -14,15 +14,6 @@
 namespace taper {
 namespace {
 
-const Program& load_program(const Module& module, const ir::Function& definition) {
-  auto& parts = *RuntimeAccess::impl(module);
-  std::unique_ptr<ir::Graph> graph = ir::clone(definition.graph());
-  if (parts.optimizes) {
-    passes::optimize(*graph, parts.executor.passes());
-  }
-  return parts.executor.load(std::move(graph));
-}
-
 Function cached_function(const Module& module, std::optional<std::string_view> name) {
   return throwing_only_errors([&] {
     auto& parts = *RuntimeAccess::impl(module);
@@ -39,7 +30,7 @@ Function cached_function(const Module& module, std::optional<std::string_view> n
     std::unique_lock lock(parts.mutex);
     if (!parts.programs.contains(definition)) {
       lock.unlock();
-      const Program& program = load_program(module, *definition);
+      const Program& program = parts.load(*definition);
       lock.lock();
       parts.programs.try_emplace(definition, &program);  // Unless another thread was quicker.
     }
@@ -57,6 +48,14 @@ Model& model_for_attribute(const Module& module, std::string_view name) {
 }
 
 }  // namespace
+
+const Program& Module::Impl::load(const ir::Function& definition) {
+  std::unique_ptr<ir::Graph> graph = ir::clone(definition.graph());
+  if (optimizes) {
+    passes::optimize(*graph, executor.passes());
+  }
+  return executor.load(std::move(graph));
+}
 
 Function Module::function(std::string_view name) const {
   return cached_function(*this, name);
@@ -95,7 +94,7 @@ Module::Stats Module::stats() const noexcept {
 Value Function::call(std::span<const Value> arguments, const Keywords& keywords,
                      const CallOptions& options) const {
   if (impl_->is_stale != nullptr && *impl_->is_stale) {
-    return impl_->module.function(impl_->signature.name).call(arguments, keywords, options);
+    return impl_->renewed().call(arguments, keywords, options);
   }
   return throwing_only_errors([&] {
     auto& parts = *RuntimeAccess::impl(impl_->module);
@@ -148,7 +147,7 @@ const Value* RuntimeAccess::state_for(const Module& module, const ir::Function& 
 }
 
 Function RuntimeAccess::compile(const Module& module, const ir::Function& definition) {
-  return make<Function>(module, definition, load_program(module, definition));
+  return make<Function>(module, definition, module.impl_->load(definition));
 }
 
 RuntimeAccess::Expression RuntimeAccess::expression(const Module& module,

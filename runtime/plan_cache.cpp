@@ -112,7 +112,7 @@ std::shared_ptr<const RegionPlan> PlanCache::make(const Region& region, const Si
 
   auto made = std::make_shared<RegionPlan>(
       RegionPlan{planner_.plan(*code.graph, *assumptions, signature), signature.form,
-                 code.node_count, code.stops_at_error});
+                 code.node_count, code.stops_at_error, code.recording});
   for (const ir::Value* output : code.outputs) {
     made->outputs.push_back(region.registers[output->id()]);
   }

@@ -159,7 +159,7 @@ void rehearse_declared(const Function& function, const frontend::DeclaredSizes& 
 void Function::prepare(std::span<const Value> examples, const Keywords& keywords,
                        const CallOptions& options) const {
   if (impl_->is_stale != nullptr && *impl_->is_stale) {
-    return impl_->module.function(impl_->signature.name).prepare(examples, keywords, options);
+    return impl_->renewed().prepare(examples, keywords, options);
   }
   throwing_only_errors([&] {
     const BoundArguments arguments = bind_arguments(impl_->signature, examples, keywords);
@@ -176,7 +176,7 @@ void Function::prepare(std::span<const Value> examples, const Keywords& keywords
 void Function::prepare(const std::vector<SizeRange>& ranges, const ArgumentsAt& arguments_at,
                        const CallOptions& options) const {
   if (impl_->is_stale != nullptr && *impl_->is_stale) {
-    return impl_->module.function(impl_->signature.name).prepare(ranges, arguments_at, options);
+    return impl_->renewed().prepare(ranges, arguments_at, options);
   }
   throwing_only_errors([&] {
     rehearse_ranges(

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "builtins/gradient_use.h"
 #include "builtins/host.h"
 #include "runtime/instruction.h"
 
@@ -44,6 +45,8 @@ struct Program {
   Registers inputs;
   /// Registers to release once the result has been read.
   Registers dead;
+  /// Set for a program that a call starts with.
+  GradientUse gradients = GradientUse::None;
 };
 
 /// The graph must outlive the program. If `is_fused`, all of it counts as a fusion group.

@@ -7,6 +7,7 @@
 
 #include "ir/graph.h"
 #include "planner/plan.h"
+#include "trace/gradients/recording.h"
 
 namespace taper {
 
@@ -20,7 +21,9 @@ struct RegionPlan {
   std::size_t node_count = 0;      ///< 0 leaves the first node to the interpreter.
   /// Cut short by one call's bad number, so it would slow the good calls after it.
   bool stops_at_error = false;
-  std::vector<Register> outputs{};  ///< One for each of the plan's.
+  Recording recording{};
+  /// For the plan's outputs, but for those that the recording adds.
+  std::vector<Register> outputs{};
   /// The ints that its guards compare a single size with.
   std::vector<std::int64_t> thresholds{};
 };

@@ -113,6 +113,15 @@ Registration Library::register_decomposition(std::string_view name, std::string_
       table);
 }
 
+Registration Library::register_derivative(std::string_view name, std::string_view source,
+                                          Place place) {
+  return impl_->commit([&](Scope& scope) {
+    UserScript script(source_at(place, source), scope);
+    script.register_derivative_for(Target::parse(name));
+    return script.extensions();
+  });
+}
+
 Registration Library::register_decompositions(std::string_view source, Place place) {
   return impl_->commit(
       [&](Scope& scope) { return all_decorated(scope, source_at(place, source)); });

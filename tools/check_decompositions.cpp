@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <optional>
 #include <string>
-
-#include <llvm/ADT/StringExtras.h>
 
 #include "core/error.h"
 #include "core/format.h"
@@ -16,8 +13,8 @@
 #include "decompositions/extension_table.h"
 #include "decompositions/generated.h"
 #include "decompositions/user_script.h"
-#include "runtime/executor.h"
-#include "tools/sample_calls.h"
+#include "tools/check_derivative.h"
+#include "tools/sample_runner.h"
 
 namespace taper::tools {
 namespace {
@@ -50,14 +47,6 @@ bool numbers_agree(const Value& got, const Value& want, double tolerance) {
          (std::isfinite(distance) && distance <= tolerance * (1 + std::abs(right)));
 }
 
-std::vector<Value> elements_in(const Tensor& tensor) {
-  std::vector<Value> elements;
-  for_each_element(tensor, [&](const std::byte* address) {
-    elements.push_back(load_element(tensor.dtype(), address));
-  });
-  return elements;
-}
-
 bool values_agree(const Value& got, const Value& want, double tolerance = 1e-9) {
   if (got.kind() != want.kind()) {
     return false;
@@ -86,50 +75,7 @@ double tolerance_for(llvm::ArrayRef<Value> arguments) {
   return tolerance;
 }
 
-// On one line, with all that `repr` leaves out.
-std::string show_sample(const Value& value) {
-  if (is_sequence(value)) {
-    const std::string items = llvm::join(llvm::map_range(items_of(value), show_sample), ", ");
-    return value.kind() == Value::Kind::List ? "[" + items + "]" : "(" + items + ")";
-  }
-  if (value.kind() != Value::Kind::Tensor) {
-    return repr(value);
-  }
-  const Tensor tensor = value.to_tensor();
-  return fmt::format("tensor({}, dtype={}, shape={}{})", repr(Value::list(elements_in(tensor))),
-                     name_of(tensor.dtype()), format_shape(tensor->sizes),
-                     tensor.is_contiguous() ? "" : ", strides=" + format_shape(tensor->strides));
-}
-
-// Runs one operator in one scope. The reference backend spares a compile for each sample.
-class OperatorRunner {
- public:
-  struct Outcome {
-    Value result{};
-    std::vector<Value> arguments{};  ///< As the call left them.
-    std::optional<Error> error{};
-  };
-
-  OperatorRunner(const Scope& scope, const Operator& op)
-      : executor_({scope.environment()}, {.backend = Backend::Reference, .threads = 1}),
-        program_(executor_.load(ir::clone(applying(op)->graph()))) {}
-
-  Outcome run(const SampleCall& sample, std::uint64_t seed = 0) {
-    Outcome outcome{.arguments = sample()};
-    try {
-      outcome.result = executor_.run(program_, outcome.arguments, {.seed = seed});
-    } catch (const Error& error) {
-      outcome.error = error;
-    }
-    return outcome;
-  }
-
- private:
-  Executor executor_;
-  const Program& program_;
-};
-
-using Outcome = OperatorRunner::Outcome;
+using Outcome = SampleRunner::Outcome;
 
 bool outcomes_agree(const Outcome& got, const Outcome& want) {
   const double tolerance = tolerance_for(want.arguments);
@@ -139,10 +85,6 @@ bool outcomes_agree(const Outcome& got, const Outcome& want) {
 
 std::string show_difference(const Operator& op, llvm::ArrayRef<Value> arguments, const Outcome& got,
                             const Outcome& want) {
-  std::string text;
-  for (const auto& [parameter, argument] : llvm::zip(op.parameters, arguments)) {
-    text += fmt::format("\n    {} = {}", parameter.name, show_sample(argument));
-  }
   const auto show = [&](const Outcome& outcome) {
     std::string shown =
         outcome.error ? "error: " + outcome.error->message() : show_sample(outcome.result);
@@ -154,30 +96,26 @@ std::string show_difference(const Operator& op, llvm::ArrayRef<Value> arguments,
     }
     return shown;
   };
-  return fmt::format("{}\n  built-in:      {}\n  decomposition: {}", text, show(want), show(got));
+  return fmt::format("{}\n  built-in:      {}\n  decomposition: {}", show_arguments(op, arguments),
+                     show(want), show(got));
 }
-
-struct Verdict {
-  bool differs;
-  std::string text;
-};
 
 // Inputs that the built-in operator rejects say nothing, and nor do those with random results.
 Verdict compare_operator(const Operator& op, const Scope& built_in, const Scope& replaced) {
-  OperatorRunner expected(built_in, op);
-  OperatorRunner actual(replaced, op);
+  SampleRunner expected(built_in, ir::clone(applying(op)->graph()));
+  SampleRunner actual(replaced, ir::clone(applying(op)->graph()));
   std::size_t compared = 0;
   std::string difference;
 
   for_each_sample(op, [&](const SampleCall& sample) {
-    const Outcome want = expected.run(sample);
+    const Outcome want = expected.run(sample());
     if (want.error) {
       return true;
     }
-    const Outcome got = actual.run(sample);
+    const Outcome got = actual.run(sample());
     if (outcomes_agree(got, want)) {
       ++compared;
-    } else if (outcomes_agree(expected.run(sample, 1), want)) {
+    } else if (outcomes_agree(expected.run(sample(), 1), want)) {
       difference = show_difference(op, sample(), got, want);
     }
     return difference.empty();
@@ -204,6 +142,7 @@ bool check_decompositions(const std::shared_ptr<const Source>& source) {
 
   // Each is tried without the others that replace something, so that one mistake has one report.
   std::vector<std::pair<const Operator*, const UserDecomposition*>> replacements;
+  std::vector<const UserDerivative*> derivatives;
   Extensions additions;
   for (const Extension& extension : script.extensions()) {
     const auto* user = std::get_if<UserDecomposition>(&extension);
@@ -212,23 +151,36 @@ bool check_decompositions(const std::shared_ptr<const Source>& source) {
     if (op != nullptr) {
       replacements.emplace_back(op, user);
     }
-    if (op == nullptr || !root->environment().implements(*op)) {
+    if (const auto* derivative = std::get_if<UserDerivative>(&extension)) {
+      derivatives.push_back(derivative);
+    } else if (op == nullptr || !root->environment().implements(*op)) {
       additions.push_back(extension);
     }
   }
-  if (replacements.empty()) {
-    fail(ErrorKind::Input, "{} has no @register_decomposition function", source->name());
+  if (replacements.empty() && derivatives.empty()) {
+    fail(ErrorKind::Input, "{} has no @register_decomposition or @register_derivative function",
+         source->name());
   }
 
   bool all_agree = true;
+  const auto report = [&](const ir::Function& function, const Operator& op,
+                          const Verdict& verdict) {
+    fmt::print("{}: '{}' for {} {}\n", file_and_line(function.location()), function.name(),
+               op.qualified_name(), verdict.text);
+    all_agree = all_agree && !verdict.differs;
+  };
   for (const auto& [op, user] : replacements) {
     Scope replaced(root);
     replaced.add_all(additions);
     replaced.add(*user);
-    const Verdict verdict = compare_operator(*op, *root, replaced);
-    fmt::print("{}: '{}' for {} {}\n", file_and_line(user->function->location()),
-               user->function->name(), op->qualified_name(), verdict.text);
-    all_agree = all_agree && !verdict.differs;
+    report(*user->function, *op, compare_operator(*op, *root, replaced));
+  }
+  for (const UserDerivative* user : derivatives) {
+    Scope replaced(root);
+    replaced.add_all(additions);
+    replaced.add(*user);
+    const Operator& op = *replaced.environment().operators.find(name_in_schema(user->schema));
+    report(*user->derivative.function, op, check_derivative(op, replaced));
   }
   return all_agree;
 }

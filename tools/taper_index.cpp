@@ -63,17 +63,19 @@ std::span<const taper::IndexedName> taper::script_index() {{
       add("Function", path, function.name);
     }
     for (const Expression* decorator : function.decorators) {
-      if (decorator->is(ExpressionKind::Call) && (*decorator)[0].text == "register_decomposition") {
-        add_operators(path, (*decorator)[1]);
+      const std::string_view name = decorator->is(ExpressionKind::Call) ? (*decorator)[0].text : "";
+      if (name == "register_decomposition" || name == "register_derivative") {
+        add_operators(name == "register_derivative" ? "Derivative" : "Decomposition", path,
+                      (*decorator)[1]);
       }
     }
   }
 
   // `aten.var`, `torch.ops.aten.var.correction`, or a list of them.
-  void add_operators(const std::string& path, const Expression& operators) {
+  void add_operators(std::string_view kind, const std::string& path, const Expression& operators) {
     if (operators.is(ExpressionKind::List)) {
       for (const Expression* item : operators.operands) {
-        add_operators(path, *item);
+        add_operators(kind, path, *item);
       }
       return;
     }
@@ -84,7 +86,7 @@ std::span<const taper::IndexedName> taper::script_index() {{
     }
     words.push_back(part->text);
     const std::size_t space = words.size() - (words.back() == "torch" ? 3 : 1);
-    add("Decomposition", path, fmt::format("{}::{}", words[space], words[space - 1]));
+    add(kind, path, fmt::format("{}::{}", words[space], words[space - 1]));
   }
 
   void add_exports(const std::string& path, const Expression& names,

@@ -70,7 +70,7 @@ struct RunFlags : CommonFlags {
       cl::desc("Write the profiles of the custom operators called")};
   cl::opt<std::string> check{
       "check-decompositions", cl::value_desc("file"),
-      cl::desc("Compare a file's decompositions with the built-in operators")};
+      cl::desc("Check a file's decompositions and derivatives on many inputs")};
   cl::opt<bool> batch{"batch",
                       cl::desc("Run command lines from the standard input, each a JSON array")};
 

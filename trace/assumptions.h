@@ -10,6 +10,8 @@
 
 namespace taper {
 
+struct TapeRequest;
+
 /// The code may assume the kinds of the examples, the lengths of their lists and tuples, the text
 /// of their strings, and the layouts below. It guards whatever it assumes of a number. Of an opaque
 /// example it assumes nothing.
@@ -28,6 +30,8 @@ struct Assumptions {
   std::vector<bool> numbers{};
   /// Where a new tensor goes if nothing says otherwise.
   Device device = Device::CPU;
+  /// Set in a call that keeps a tape. There may then be more examples than the graph has inputs.
+  const TapeRequest* tape = nullptr;
   std::shared_ptr<SizeAlgebra> algebra = std::make_shared<SizeAlgebra>();
 };
 

@@ -79,6 +79,8 @@ void Evaluator::leave_branch(const ir::Node& node, const Value& condition, Frame
   } else if (raises(1 - first)) {
     survivor = first;
     writer_.take_nodes_of(branch.block(first));
+  } else if (tape_ && tape_->is_used()) {
+    throw NotKnownYet{};
   } else {
     return join_arms(node, branch, condition, frame);
   }
@@ -132,7 +134,8 @@ std::int64_t Evaluator::trips_to_unroll(const ir::Node& loop, const Frame& frame
 
   if (residual != nullptr) {
     // Unrolling would take a plan for each count.
-    const bool varies = residual->size && !assumptions_->algebra->is_steady(*residual->size);
+    const bool varies = residual->size && !assumptions_->algebra->is_steady(*residual->size) &&
+                        !(tape_ && tape_->has_passes());
     const bool pins =
         residual->example && (goal_.is_plan || is_library) && !(varies && is_over_tensors);
     if (!pins) {
@@ -248,6 +251,9 @@ void Evaluator::leave_loop(const ir::Node& node, Frame& frame, std::int64_t done
       has_raised_ = false;
     });
 
+    if (tape_ && tape_->is_used()) {
+      throw NotKnownYet{};
+    }
     is_settled &= !is_disturbed;
     if (!is_settled) {
       loop.erase();

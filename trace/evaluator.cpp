@@ -14,6 +14,7 @@
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "ir/overloads.h"
+#include "trace/gradients/tensors.h"
 #include "trace/limits.h"
 #include "trace/primitive_rules.h"
 
@@ -57,7 +58,12 @@ Evaluator::Evaluator(ir::Graph& graph, const Environment& environment, Goal goal
       goal_(std::move(goal)),
       assumptions_(assumptions),
       writer_(graph, environment.operators, assumptions != nullptr),
-      device_(assumptions != nullptr ? assumptions->device : environment.device) {}
+      device_(assumptions != nullptr ? assumptions->device : environment.device) {
+  static const TapeRequest nothing_yet;
+  if (goal_.differentiates || (assumptions != nullptr && assumptions->tape != nullptr)) {
+    tape_.emplace(*this, environment, goal_.differentiates ? nothing_yet : *assumptions->tape);
+  }
+}
 
 Evaluator::Values Evaluator::arguments() {
   Values values;
@@ -68,11 +74,24 @@ Evaluator::Values Evaluator::arguments() {
                            : define(input));
     });
   }
+  if (tape_) {
+    tape_->start();
+  }
   return values;
 }
 
-void Evaluator::finish(llvm::ArrayRef<ir::Value*> outputs, const Frame& frame) {
-  close(graph_.body(), outputs, frame);
+void Evaluator::finish(llvm::ArrayRef<ir::Value*> outputs, const Frame& frame,
+                       Recording* recording) {
+  std::vector<Value> more;
+  if (tape_ && recording != nullptr) {
+    more = tape_->finish(values_in(frame, outputs), *recording);
+  }
+  if (!tape_ || !tape_->has_passes()) {
+    close(graph_.body(), outputs, frame);
+  }
+  for (const Value& value : more) {
+    graph_.body().add_output(writer_.value_of(value));
+  }
   writer_.finish(assumptions_ != nullptr ? assumptions_->algebra.get() : nullptr);
 }
 
@@ -186,7 +205,8 @@ void Evaluator::dispatch(const ir::Node& node, Frame& frame) {
 bool Evaluator::can_go_on() {
   check_budget();
   const bool can =
-      ++evaluated_ <= goal_.budget && (!goal_.is_plan || primitives_ <= max_planned_primitives);
+      (++evaluated_ <= goal_.budget && (!goal_.is_plan || primitives_ <= max_planned_primitives)) ||
+      (tape_ && tape_->has_passes());
   if (!can && (goal_.is_plan || is_inferring_)) {
     throw NotKnownYet{};
   }
@@ -254,6 +274,11 @@ bool Evaluator::should_expand(const ir::Node& node, bool has_layouts) const {
 // Outside a plan, it throws `Unexpanded` before it has written anything, if it is to throw at all.
 Evaluator::Values Evaluator::expand(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
   const Operator& op = operator_of(node);
+  const auto run = [&](llvm::ArrayRef<Value> given) { return expand_untaped(op, given); };
+  return tape_ && !is_inferring_ ? tape_->apply(op, node.location, arguments, run) : run(arguments);
+}
+
+Evaluator::Values Evaluator::expand_untaped(const Operator& op, llvm::ArrayRef<Value> arguments) {
   // A decomposition comes first, since a user may put one in place of a library call.
   const ir::Function* decomposition =
       op.primitive == nullptr ? environment_.scripts.decomposition(op) : nullptr;
@@ -327,11 +352,29 @@ std::vector<ir::Type> Evaluator::infer(const ir::Node& node, llvm::ArrayRef<Valu
   return types;
 }
 
+// The tape cannot follow what stays in the graph.
+void Evaluator::require_no_gradient(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
+  bool is_tracked = false;
+  for (const Value& argument : arguments) {
+    for_each_tensor_in(
+        argument, [&](const Value& tensor) { is_tracked |= tape_->requires_gradient(tensor); });
+  }
+  const auto has_tensors = [](const ir::Value* value) { return holds_tensors(value->type); };
+  if (node.kind == NodeKind::Call || has_trait(node, Trait::TakesGradients) ||
+      (is_tracked && llvm::any_of(node.outputs(), has_tensors)) ||
+      (tape_->is_used() && writes_any_input(node))) {
+    throw NotKnownYet{};
+  }
+}
+
 // Leaves the node to run. `types` are those of its outputs, if more is known than it says.
 Evaluator::Values Evaluator::leave(const ir::Node& node, llvm::ArrayRef<Value> arguments,
                                    llvm::ArrayRef<ir::Type> types) {
   if (goal_.is_plan) {
     throw NotKnownYet{};
+  }
+  if (tape_ && !is_inferring_) {
+    require_no_gradient(node, arguments);
   }
   writer();
   llvm::SmallVector<ir::Value*> inputs;

@@ -16,6 +16,7 @@
 
 #include "builtins/environment.h"
 #include "trace/assumptions.h"
+#include "trace/gradients/plan_tape.h"
 #include "trace/graph_writer.h"
 #include "trace/residual.h"
 
@@ -33,6 +34,10 @@ struct Goal {
   /// throws `NotKnownYet`, and at an error it throws that. Otherwise all of these stay in the
   /// graph.
   bool is_plan = false;
+
+  /// Whether to take gradients as it expands. Where it cannot follow one, it throws `NotKnownYet`.
+  /// A plan does so if its assumptions have a tape.
+  bool differentiates = false;
 
   /// Whether to enter a call in the user's code. Those in decompositions are always entered.
   std::function<bool(const ir::Function&)> enters{};
@@ -60,10 +65,12 @@ class Evaluator {
   /// Stops after a node that is sure to raise.
   void evaluate(const ir::Block& block, Frame& frame);
   void evaluate(const ir::Node& node, Frame& frame);
-  /// Makes these values the graph's outputs.
-  void finish(llvm::ArrayRef<ir::Value*> outputs, const Frame& frame);
+  /// Makes these values the graph's outputs. With a recording, they are as `PlanTape::finish` says.
+  void finish(llvm::ArrayRef<ir::Value*> outputs, const Frame& frame,
+              Recording* recording = nullptr);
 
  private:
+  friend class PlanTape;
   friend class PrimitiveRules;
 
   // Outside a plan: the operator has to stay as it is, if only to raise its error.
@@ -85,9 +92,11 @@ class Evaluator {
   Values apply(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   bool should_expand(const ir::Node& node, bool has_layouts) const;
   Values expand(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+  Values expand_untaped(const Operator& op, llvm::ArrayRef<Value> arguments);
   std::vector<ir::Type> infer(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   Values leave(const ir::Node& node, llvm::ArrayRef<Value> arguments,
                llvm::ArrayRef<ir::Type> types = {});
+  void require_no_gradient(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   bool can_go_on();
   GraphWriter& writer();
 
@@ -102,6 +111,7 @@ class Evaluator {
 
   // Host operators, in host_nodes.cpp.
   Values apply_host(const ir::Node& node, const Values& arguments);
+  Values apply_to_tape(const ir::Node& node, Values arguments);
   std::optional<Value> answer_by_type(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   std::optional<Values> apply_to_examples(const ir::Node& node, llvm::ArrayRef<Value> arguments);
   std::optional<Values> apply_to_known(const ir::Node& node, HostOperator host, Values arguments);
@@ -129,6 +139,7 @@ class Evaluator {
   Goal goal_;
   const Assumptions* assumptions_;
   GraphWriter writer_;
+  std::optional<PlanTape> tape_;
 
   std::vector<Step> stack_;
   Device device_;

@@ -154,6 +154,9 @@ Evaluator::Values Evaluator::apply_host(const ir::Node& node, const Values& argu
   if (std::optional<Value> answer = answer_by_type(node, arguments)) {
     return {std::move(*answer)};
   }
+  if (has_trait(node, Trait::UsesTape) && (goal_.is_plan || (tape_ && !is_inferring_))) {
+    return apply_to_tape(node, arguments);
+  }
   if (makes_tensor(node, host)) {
     return apply_to_literal(node, host, arguments);
   }
@@ -175,6 +178,22 @@ Evaluator::Values Evaluator::apply_host(const ir::Node& node, const Values& argu
   }
   std::optional<Values> results = apply_to_known(node, host, arguments);
   return results ? std::move(*results) : leave(node, arguments);
+}
+
+// With no tape, or no `.grad` on it, the host operator has the answer.
+Evaluator::Values Evaluator::apply_to_tape(const ir::Node& node, Values arguments) {
+  for (Value& argument : arguments) {
+    const std::optional<Value> known = tensor(argument) != nullptr ? argument : pin(argument);
+    if (!known) {
+      throw NotKnownYet{};
+    }
+    argument = *known;
+  }
+  const Value answer = tape_ ? tape_->answer(node, arguments) : Value();
+  if (tape_ && (node.outputs().empty() || !answer.is_none())) {
+    return Values(node.outputs().size(), answer);
+  }
+  return *run_host(node, host_operator_of(node), arguments, /*throws=*/true);
 }
 
 std::optional<Value> Evaluator::answer_by_type(const ir::Node& node,

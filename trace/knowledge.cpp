@@ -112,7 +112,8 @@ Value Evaluator::define_argument(ir::Value* value, const Value& example) {
     return define_number(value, example, assumptions_->numbers[next_number_++]);
   }
   if (example.kind() == Value::Kind::Tensor) {
-    return define_tensor_argument(value, example);
+    const Value tensor = define_tensor_argument(value, example);
+    return tape_ ? tape_->add_argument(tensor) : tensor;
   }
   if (is_simple(example)) {
     if (!goal_.is_plan) {

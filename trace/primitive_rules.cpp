@@ -21,7 +21,8 @@ void expect_dtype(const SizedLayout& layout, DType dtype) {
 }
 
 void expect_taken(Opcode opcode, DType dtype) {
-  if (!primitive_of(opcode).takes(dtype)) {
+  if (!primitive_of(opcode).takes(dtype) ||
+      (opcode == Opcode::ProductError && dtype != DType::Float64)) {
     fail("{} is not defined for {}", primitive_of(opcode).name(), name_of(dtype));
   }
 }
@@ -179,8 +180,12 @@ Evaluator::Values PrimitiveRules::move_to_device(const Operator& op,
     return Evaluator::Values(arguments);
   }
   const Operator& transfer = *evaluator_.environment_.operators.find("prims::transfer");
-  return each_tensor(
-      [&](const Value& tensor) { return apply(transfer, {tensor, device}).front(); });
+  const auto run = [&](llvm::ArrayRef<Value> given) { return apply(transfer, given); };
+  return each_tensor([&](const Value& tensor) {
+    const std::array<Value, 2> given = {tensor, device};
+    return (evaluator_.tape_ ? evaluator_.tape_->apply(transfer, {}, given, run) : run(given))
+        .front();
+  });
 }
 
 // The rules.

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/tensor.h"
 #include "core/value.h"
+#include "trace/gradients/recording.h"
 
 namespace taper {
 namespace {
@@ -35,6 +36,12 @@ void Signature::clear() {
   argument_count = 0;
   hidden.clear();
   overlap.clear();
+  tape = nullptr;
+}
+
+void Signature::set_tape(const TapeRequest& request) {
+  tape = &request;
+  request.append_to(form);
 }
 
 void Signature::add(const Value& argument) {

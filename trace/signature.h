@@ -12,6 +12,8 @@
 
 namespace taper {
 
+struct TapeRequest;
+
 /// Reusing one for call after call allocates nothing.
 struct Signature {
   /// The kinds of the values, the lengths of lists and tuples, the text of strings, and the dtypes
@@ -33,8 +35,16 @@ struct Signature {
   Device device = Device::CPU;
   /// Tensors that never change, and that a plan may therefore hold. `clear` leaves them.
   llvm::ArrayRef<const TensorImpl*> constants;
+  const TapeRequest* tape = nullptr;
 
   void clear();
+  /// For one piece of code, which is known by its address.
+  void start(const void* code, llvm::ArrayRef<const TensorImpl*> weights) {
+    form.push_back(reinterpret_cast<std::intptr_t>(code));
+    constants = weights;
+  }
+  /// The request must outlive the search for a plan.
+  void set_tape(const TapeRequest& request);
   void set_device(Device ambient) { form.push_back(static_cast<std::int64_t>(device = ambient)); }
   void add(const Value& argument);
   /// A plan may hand it on, but knows nothing of it.

@@ -117,7 +117,8 @@ Assumptions SizeHistory::assume(const Signature& signature, llvm::ArrayRef<std::
                                 llvm::ArrayRef<Declared> declared) const {
   Assumptions result{
       .examples = llvm::ArrayRef(signature.slots).take_front(signature.argument_count),
-      .device = signature.device};
+      .device = signature.device,
+      .tape = signature.tape};
   for (const std::size_t index : signature.hidden) {
     result.examples[index] = ValueAccess::make(Value::Kind::Opaque, nullptr);
   }

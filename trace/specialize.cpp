@@ -27,12 +27,14 @@ void specialize_nodes(const ir::Graph& source, const Environment& environment,
   for (const ir::Value* input : source.body().inputs()) {
     body.add_input(input->type)->name = input->name;
   }
+  while (body.inputs().size() < assumptions.examples.size()) {
+    body.add_input(ir::TypeKind::Tensor)->name = "grad";
+  }
   const Goal goal{
       .operators = Goal::Operators::Expand, .is_plan = true, .budget = max_planned_nodes};
   Evaluator evaluator(*result.graph, environment, goal, &assumptions);
   Evaluator::Frame frame(source.value_count());
-  for (const auto [input, argument] :
-       llvm::zip_equal(source.body().inputs(), evaluator.arguments())) {
+  for (const auto [input, argument] : llvm::zip(source.body().inputs(), evaluator.arguments())) {
     frame[input->id()] = argument;
   }
 
@@ -65,7 +67,7 @@ void specialize_nodes(const ir::Graph& source, const Environment& environment,
       return llvm::any_of(output->uses(), comes_later);
     });
   }
-  evaluator.finish(outputs, frame);
+  evaluator.finish(outputs, frame, &result.recording);
   result.outputs.assign(outputs.begin(), outputs.end());
 
   ir::Value* tuple = ir::Builder(body).tuple(body.outputs());
@@ -105,14 +107,21 @@ void evaluate_partially(ir::Graph& graph, const Environment& environment, const 
 Specialization specialize(const ir::Graph& source, const Environment& environment,
                           llvm::function_ref<const Assumptions&()> assume) {
   Specialization result;
+  const Assumptions& assumptions = assume();
+  const bool is_run_again = assumptions.tape != nullptr && !assumptions.tape->passes.empty();
   try {
-    specialize_nodes(source, environment, assume(), std::numeric_limits<std::size_t>::max(),
-                     result);
+    specialize_nodes(
+        source, environment, assumptions,
+        is_run_again ? assumptions.tape->node_count : std::numeric_limits<std::size_t>::max(),
+        result);
     return result;
   } catch (const NotKnownYet&) {
+    if (is_run_again) {
+      fail(ErrorKind::Unsupported, "a derivative needs tensor data, where its operator does not");
+    }
     result.stops_at_error = false;
   } catch (const Error&) {
-    if (result.node_count == 0 && starts_with_tensor_operator(source)) {
+    if (is_run_again || (result.node_count == 0 && starts_with_tensor_operator(source))) {
       throw;
     }
     result.stops_at_error = true;

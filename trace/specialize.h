@@ -22,6 +22,8 @@ struct Specialization {
   /// tensor data or that fails, so an error comes after the work that precedes it.
   std::size_t node_count = 0;
   bool stops_at_error = false;
+  /// With a tape. The tuple then goes on with what that hands on.
+  Recording recording{};
 };
 
 /// Covers as many of the nodes of the source's body as it can. The body may have many outputs.

@@ -322,6 +322,23 @@ class MathEmitter {
   int fraction_bits_;
 };
 
+// Dekker's method: the products of halves of float64s are exact.
+llvm::Value* product_error_by_halves(llvm::IRBuilder<>& builder, llvm::Value* x, llvm::Value* y) {
+  const auto halves = [&](llvm::Value* whole) {
+    llvm::Value* scaled =
+        builder.CreateFMul(whole, llvm::ConstantFP::get(x->getType(), 0x1p27 + 1));
+    llvm::Value* high = builder.CreateFSub(scaled, builder.CreateFSub(scaled, whole));
+    return std::array{high, builder.CreateFSub(whole, high)};
+  };
+  llvm::Value* error = builder.CreateFNeg(builder.CreateFMul(x, y));
+  for (llvm::Value* left : halves(x)) {
+    for (llvm::Value* right : halves(y)) {
+      error = builder.CreateFAdd(error, builder.CreateFMul(left, right));
+    }
+  }
+  return error;
+}
+
 }  // namespace
 
 llvm::Value* emit_math(llvm::IRBuilder<>& builder, const Target& target, Opcode opcode,
@@ -343,6 +360,12 @@ llvm::Value* emit_math(llvm::IRBuilder<>& builder, const Target& target, Opcode 
   }
   if (has_fma && opcode == Opcode::Tanh && x->getType()->getScalarType()->isFloatTy()) {
     return math.tanh(x);
+  }
+  if (opcode == Opcode::ProductError) {
+    return has_fma ? builder.CreateIntrinsic(
+                         llvm::Intrinsic::fma, x->getType(),
+                         {x, operands[1], builder.CreateFNeg(builder.CreateFMul(x, operands[1]))})
+                   : product_error_by_halves(builder, x, operands[1]);
   }
   return opcode == Opcode::Log1p ? math.log1p(x) : math.call_sleef(opcode, operands);
 }

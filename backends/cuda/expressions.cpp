@@ -26,6 +26,7 @@ constexpr auto spellings = std::to_array<Spelling>({
     {Opcode::Div, "{} / {}"},
     {Opcode::Rem, "{} % {}", "fmod{f}({}, {})"},
     {Opcode::Pow, "power({}, {})"},
+    {Opcode::ProductError, "fma({0}, {1}, -({0} * {1}))"},
     {Opcode::Maximum, "maximum({}, {})"},
     {Opcode::Minimum, "minimum({}, {})"},
     {Opcode::And, "{} & {}"},

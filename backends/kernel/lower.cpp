@@ -150,7 +150,16 @@ ExprId Lowering::scan(const Step& step, const Index& index, int part) {
 }
 
 void Lowering::scatter(const Step& step, const Index& index, int part) {
-  order_along(index, step.dims);
+  // A short row is one cache line, which threads would fight over and a vector would not fill.
+  constexpr std::int64_t shortest_row = 8;
+  Shape dims = step.dims;
+  Size row = 1;
+  for (auto dim = *std::ranges::max_element(step.dims) + 1; dim < std::ssize(index); ++dim) {
+    row *= step.layout.sizes[dim];
+    dims.push_back(dim);
+  }
+  const bool is_short = step.device == Device::CPU && row.estimate() < shortest_row;
+  order_along(index, is_short ? dims : step.dims);
   const auto [target, offset] = indexed_access(step, index, part);
   ExprId value = read(step.operands.back(), index, part);
   if (step.opcode != Opcode::Copy) {

@@ -28,12 +28,14 @@ llvm::ArrayRef<Row> dict_operators();
 llvm::ArrayRef<Row> metadata_operators();
 llvm::ArrayRef<Row> element_operators();
 llvm::ArrayRef<Row> program_operators();
+llvm::ArrayRef<Row> gradient_operators();
 
 /// Matching tries an operator's overloads in this order, after those on tensors.
 inline constexpr std::array families = {
     arithmetic_operators, comparison_operators, conversion_operators, math_operators,
     string_operators,     character_operators,  formatting_operators, list_operators,
     dict_operators,       metadata_operators,   element_operators,    program_operators,
+    gradient_operators,
 };
 
 }  // namespace taper::host

@@ -238,10 +238,8 @@ constexpr auto metadata_rows = std::to_array<Row>({
     {"prim::is_cpu(Tensor a) -> bool", thunk<is_on<Device::CPU>>},
     {"prim::is_cuda(Tensor a) -> bool", thunk<is_on<Device::CUDA>>},
 
-    // Every tensor is strided, plain and outside autograd.
+    // Every tensor is strided and plain.
     {"prim::layout(Tensor a) -> Layout", constant_result<0>},
-    {"prim::grad(Tensor a) -> Tensor?", constant_result<std::nullopt>},
-    {"aten::retains_grad(Tensor self) -> bool", never},
     {"aten::is_inference(Tensor self) -> bool", never},
     {"aten::is_conj(Tensor self) -> bool", never},
     {"aten::is_neg(Tensor self) -> bool", never},

@@ -119,23 +119,6 @@ void keep_static_type(const HostCall& call) {
   ir::keep_type(call[0], call.node->input(0)->type);
 }
 
-// Models ask for gradients that only some of their callers take, so asking is no error.
-void ask_for_gradient(const HostCall& call) {
-  console_of(call).wants_gradients |= call[1].to_bool();
-  call.result() = call[0];
-}
-
-template <bool Answer>
-void answer_without_gradients(const HostCall& call) {
-  if (console_of(call).wants_gradients) {
-    fail(ErrorKind::Unsupported, "{} is unsupported after requires_grad_(): Taper has no autograd",
-         call.node->name());
-  }
-  call.result() = Answer;
-}
-
-void do_nothing() {}
-
 constexpr auto program_rows = std::to_array<Row>({
     {"prim::Print(...) -> ()", print_line, HostKind::Effect},
     {"aten::warn(str message, int stacklevel=2) -> ()", give_warning, HostKind::Effect},
@@ -156,12 +139,6 @@ constexpr auto program_rows = std::to_array<Row>({
     {"aten::has_torch_function(...) -> bool", constant_result<false>},
     {"aten::is_autocast_enabled() -> bool", constant_result<false>},
     {"aten::is_autocast_cpu_enabled() -> bool", constant_result<false>},
-    {"aten::is_grad_enabled() -> bool", constant_result<false>},
-    {"aten::set_grad_enabled(bool val) -> ()", thunk<do_nothing>},
-    {"aten::requires_grad_(Tensor(a!) self, bool requires_grad=True) -> Tensor(a!)",
-     ask_for_gradient, HostKind::Effect},
-    {"prim::requires_grad(Tensor a) -> bool", answer_without_gradients<false>, reads},
-    {"aten::is_leaf(Tensor self) -> bool", answer_without_gradients<true>, reads},
     {"prim::RequireType(Tensor input, str name, str type) -> ()", thunk<require_type>,
      HostKind::Raises},
     {"prim::Guard(t1 actual, t2 wanted) -> ()", thunk<require_same>, HostKind::Raises},

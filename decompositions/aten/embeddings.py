@@ -74,7 +74,8 @@ def embedding_bag(
     """
     if mode < 0 or mode > 2:
         raise RuntimeError(f"mode must be 0, 1 or 2, but got {mode}")
-    rows = widen(torch.embedding(require_floating(weight), require_rank(indices, 1, "indices")))
+    words = require_rank(indices, 1, "indices")
+    rows = widen(torch.embedding(require_floating(weight), words, -1, scale_grad_by_freq))
     if per_sample_weights is not None:
         if mode != 0 or per_sample_weights.size() != indices.size():
             raise RuntimeError(f"per_sample_weights needs mode 'sum' and shape {indices.size()}")
@@ -118,7 +119,15 @@ def embedding_bag_unpadded(
     include_last_offset: bool,
 ) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
     return embedding_bag(
-        weight, indices, offsets, False, mode, False, per_sample_weights, include_last_offset, None
+        weight,
+        indices,
+        offsets,
+        scale_grad_by_freq,
+        mode,
+        False,
+        per_sample_weights,
+        include_last_offset,
+        None,
     )
 
 
@@ -137,5 +146,13 @@ def embedding_bag_with_row(
     """A negative `padding_idx` names no row."""
     row = padding_idx if padding_idx >= 0 else None
     return embedding_bag(
-        weight, indices, offsets, False, mode, False, per_sample_weights, include_last_offset, row
+        weight,
+        indices,
+        offsets,
+        scale_grad_by_freq,
+        mode,
+        False,
+        per_sample_weights,
+        include_last_offset,
+        row,
     )

@@ -175,7 +175,7 @@ def track(running: Optional[Tensor], observed: Tensor, momentum: float, input: T
     """Moves a running statistic towards the batch's, averaged over the first dimension."""
     if running is not None and input.numel() > 0:
         previous = parameter(running, input, channel_size(input))
-        updated = (1 - momentum) * previous + momentum * observed.mean(0)
+        updated = (1 - momentum) * previous + momentum * observed.detach().mean(0)
         running.copy_(updated.view(running.shape))
 
 

@@ -109,6 +109,23 @@ def small_power(x: Tensor, exponent: Number) -> Optional[Tensor]:
     return None
 
 
+def whole_power(x: Tensor, exponent: int) -> Tensor:
+    """Squares and multiplies in float64. For a float64 `x`, it also carries the rounding errors."""
+    wide = to_double(x)
+    base = wide if exponent > 0 else wide.reciprocal()
+    rest = wide * 0 if exponent > 0 else (1 - base * wide - prims.product_error(base, wide)) * base
+    high, low = base, rest
+    for bit in [3, 2, 1, 0]:
+        if abs(exponent) >= 2 << bit:
+            high, low = high * high, prims.product_error(high, high) + 2 * high * low
+            if abs(exponent) // (1 << bit) % 2 == 1:
+                low = prims.product_error(high, base) + (high * rest + low * base)
+                high = high * base
+    if x.dtype != torch.float64:
+        return cast(high, x.dtype)
+    return torch.where(low.abs() < high.abs(), high + low, high)
+
+
 @register_decomposition(aten.pow.Tensor_Scalar)
 def power_by_number(self: Tensor, exponent: Number) -> Tensor:
     dtype = torch.result_type(self, exponent)
@@ -118,6 +135,8 @@ def power_by_number(self: Tensor, exponent: Number) -> Tensor:
     result = small_power(widen(x), exponent)
     if result is not None:
         return cast(result, dtype)
+    if x.is_floating_point() and -32 < float(exponent) < 32 and exponent == int(exponent):
+        return whole_power(x, int(exponent))
 
     # A root differs from a power at -0 and -inf, and PyTorch takes the power only for half.
     if dtype != torch.float16 and (exponent == 0.5 or exponent == -0.5):

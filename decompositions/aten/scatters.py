@@ -3,6 +3,7 @@
 The in-place forms are the basic ones, since they touch only the indexed elements.
 """
 
+import math
 from typing import List, Tuple
 
 import torch
@@ -45,7 +46,10 @@ def reduce_(
 ) -> None:
     """Reduces `source` into `x`. Elements that no index names keep their values."""
     if reduce == "amax" or reduce == "amin":
-        if not include_self:
+        if not include_self and x.is_floating_point():  # Unlike a copy, it ties with no source.
+            worst = constant(-math.inf if reduce == "amax" else math.inf, x.dtype)
+            combine_(x, dim, index, repeated(worst, source.size()), "set")
+        elif not include_self:
             combine_(x, dim, index, source, "set")
         combine_(require_real(x), dim, index, source, reduce[1:])
         return

@@ -85,14 +85,14 @@ def nanmean(
 def var_mean(
     self: Tensor, dim: Optional[List[int]], correction: Optional[Number], keepdim: bool
 ) -> Tuple[Tensor, Tensor]:
-    return var(self, dim, correction, keepdim), self.mean(dim, keepdim)
+    return torch.var(self, dim, correction=correction, keepdim=keepdim), self.mean(dim, keepdim)
 
 
 @register_decomposition(aten.std_mean.correction)
 def std_mean(
     self: Tensor, dim: Optional[List[int]], correction: Optional[Number], keepdim: bool
 ) -> Tuple[Tensor, Tensor]:
-    return std(self, dim, correction, keepdim), self.mean(dim, keepdim)
+    return torch.std(self, dim, correction=correction, keepdim=keepdim), self.mean(dim, keepdim)
 
 
 # The older overloads say `unbiased` for a correction of 1.

@@ -51,30 +51,30 @@ def vector_norm(
 
 @register_decomposition(aten.norm.Scalar)
 def norm_all(self: Tensor, p: Number) -> Tensor:
-    return vector_norm(self, p, None, False, None)
+    return aten.linalg_vector_norm(self, p, None, False)
 
 
 @register_decomposition(aten.norm.ScalarOpt_dim)
 def norm_dims(self: Tensor, p: Optional[Number], dim: List[int], keepdim: bool) -> Tensor:
-    return vector_norm(self, 2.0 if p is None else float(p), dim, keepdim, None)
+    return aten.linalg_vector_norm(self, 2.0 if p is None else float(p), dim, keepdim)
 
 
 @register_decomposition(aten.norm.ScalarOpt_dtype)
 def norm_all_as(self: Tensor, p: Optional[Number], dtype: torch.dtype) -> Tensor:
-    return vector_norm(self, 2.0 if p is None else float(p), None, False, dtype)
+    return aten.linalg_vector_norm(self, 2.0 if p is None else float(p), None, False, dtype=dtype)
 
 
 @register_decomposition(aten.norm.ScalarOpt_dim_dtype)
 def norm_dims_as(
     self: Tensor, p: Optional[Number], dim: List[int], keepdim: bool, dtype: torch.dtype
 ) -> Tensor:
-    return vector_norm(self, 2.0 if p is None else float(p), dim, keepdim, dtype)
+    return aten.linalg_vector_norm(self, 2.0 if p is None else float(p), dim, keepdim, dtype=dtype)
 
 
 def slice_norms(x: Tensor, p: Number, dim: int) -> Tensor:
     """The norm of each slice across `dim`, shaped to broadcast against `x`."""
     dims = other_dims([wrap_dim(dim, x.dim())], x.dim())
-    return vector_norm(x, p, dims, True, None) if len(dims) > 0 else x.abs()
+    return aten.linalg_vector_norm(x, p, dims, True) if len(dims) > 0 else x.abs()
 
 
 @register_decomposition(aten.norm_except_dim.default)
@@ -107,7 +107,7 @@ def dist(self: Tensor, other: Tensor, p: Number) -> Tensor:
 
 @register_decomposition(aten.pairwise_distance.default)
 def pairwise_distance(x1: Tensor, x2: Tensor, p: float, eps: float, keepdim: bool) -> Tensor:
-    return vector_norm(x1 - x2 + eps, p, [-1], keepdim, None)
+    return aten.linalg_vector_norm(x1 - x2 + eps, p, [-1], keepdim)
 
 
 @register_decomposition(aten.cosine_similarity.default)
@@ -116,8 +116,8 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int, eps: float) -> Tensor:
         raise RuntimeError(f"eps cannot be negative, but got {eps}")
     first, second = promote(x1, x2)
     a, b = torch.broadcast_tensors([widen(require_floating(first)), widen(second)])
-    a = a / vector_norm(a, 2, [dim], True, None).clamp(min=eps)
-    b = b / vector_norm(b, 2, [dim], True, None).clamp(min=eps)
+    a = a / aten.linalg_vector_norm(a, 2, [dim], True).clamp(min=eps)
+    b = b / aten.linalg_vector_norm(b, 2, [dim], True).clamp(min=eps)
     return cast((a * b).sum(dim), first.dtype)
 
 
@@ -127,14 +127,14 @@ def row_distances(a: Tensor, b: Tensor, p: float) -> Tensor:
     differences = widen(require_floating(a)) - widen(b)
     if a.size(-1) == 0:
         return cast(differences.sum(-1), a.dtype)
-    return cast(p_norm(differences, p, [differences.dim() - 1], False), a.dtype)
+    return cast(aten.linalg_vector_norm(differences, p, [-1]), a.dtype)
 
 
 def euclidean_distances_by_product(x1: Tensor, x2: Tensor) -> Tensor:
     """`|a|^2 + |b|^2 - 2 a.b` is much faster for long rows, but cancels when they are close."""
     a, b = widen(require_floating(x1)), widen(x2)
     squares = (a * a).sum(-1).unsqueeze(-1) + (b * b).sum(-1).unsqueeze(-2) - 2 * (a @ b.mT)
-    return cast(squares.clamp(min=0).sqrt(), x1.dtype)
+    return cast(torch.where(squares <= 0, 0.0, squares.sqrt()), x1.dtype)
 
 
 @register_decomposition([aten.cdist.default, aten._cdist_forward.default])

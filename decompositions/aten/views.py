@@ -252,8 +252,3 @@ def real(self: Tensor) -> Tensor:
 @register_decomposition(aten.imag.default)
 def imag(self: Tensor) -> Tensor:
     return complex_part(self, 1)
-
-
-@register_decomposition(aten.detach_.default)
-def detach_(self: Tensor) -> Tensor:
-    return self

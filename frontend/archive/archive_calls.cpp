@@ -226,6 +226,13 @@ ir::Value* emit_archive_call(Emitter& emitter, std::string_view path, Expression
   if (path.find("::") == std::string_view::npos) {
     return nullptr;
   }
+  // A few operators are saved under their Python names.
+  const Environment& environment = emitter.environment();
+  std::optional<std::string> renamed;
+  if (llvm::StringRef name = path; name.consume_front("aten::") && name.contains("autograd.")) {
+    renamed = environment.builtins.find("torch." + name.str(), environment.operators);
+  }
+  path = renamed ? std::string_view(*renamed) : path;
   const Arguments arguments = emit_arguments(emitter, written);
   ir::Value* old = try_old_meaning(emitter, path, arguments, code.archive.version);
   return old != nullptr ? old : emit_named_operator(emitter, path, arguments, code.missing);

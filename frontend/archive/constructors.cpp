@@ -5,6 +5,7 @@
 
 #include "core/device_name.h"
 #include "core/error.h"
+#include "core/same_constant.h"
 
 namespace taper::frontend {
 namespace {
@@ -47,8 +48,11 @@ Value rebuild_tensor(PickledArguments arguments) {
          "a tensor is a conjugate or negative view; call resolve_conj() or resolve_neg() on it "
          "before saving");
   }
-  return checked_view({whole.dtype(), pickled_shape(arguments[2]), pickled_shape(arguments[3])},
-                      whole->storage, arguments[1].to_int());
+  Tensor tensor =
+      checked_view({whole.dtype(), pickled_shape(arguments[2]), pickled_shape(arguments[3])},
+                   whole->storage, arguments[1].to_int());
+  tensor->is_parameter = arguments.size() > 4 && is_same_constant(arguments[4], true);
+  return tensor;
 }
 
 Value first_argument(PickledArguments arguments) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/same_constant.h"
 #include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
@@ -70,11 +71,18 @@ void refuse_spread(const Emitter& emitter, const ir::Schema& signature,
   }
 }
 
-// `requires_grad=False`, which eager PyTorch's factories take and their schemas lack.
-bool declines_gradient(const CallArgument& argument) {
-  const Value* constant = ir::constant_of(argument.value);
-  return argument.keyword == "requires_grad" && argument.value->type.is(ir::TypeKind::Bool) &&
-         constant != nullptr && !constant->to_bool();
+// Eager PyTorch's factories take `requires_grad`, which most of their schemas lack.
+ir::Value* call_builtin(Emitter& emitter, std::string_view name, Arguments arguments) {
+  const auto found = std::ranges::find(arguments, "requires_grad", &CallArgument::keyword);
+  if (found == arguments.end() || name == "aten::requires_grad_") {
+    return emitter.call(name, arguments);
+  }
+  ir::Value* const flag = found->value;
+  arguments.erase(found);
+  ir::Value* const result = emitter.call(name, arguments);
+  const Value* constant = ir::constant_of(flag);
+  const bool declines = constant != nullptr && is_same_constant(*constant, false);
+  return declines ? result : emitter.apply("aten::requires_grad_", {result, flag});
 }
 
 ir::Value* call_path(Emitter& emitter, const Path& path, Expressions written,
@@ -91,9 +99,7 @@ ir::Value* call_path(Emitter& emitter, const Path& path, Expressions written,
     return call_functions(emitter, functions, nullptr, written);
   }
   if (const auto name = environment.builtins.find(path.name, environment.operators)) {
-    Arguments arguments = emit_arguments(emitter, written);
-    std::erase_if(arguments, declines_gradient);
-    return emitter.call(*name, arguments);
+    return call_builtin(emitter, *name, emit_arguments(emitter, written));
   }
 
   // `torch.Tensor.add(x, y)` is `x.add(y)`.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "frontend/emit/expressions.h"
+#include "frontend/emit/gradients.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/operators.h"
@@ -43,6 +44,11 @@ Condition emit_type_test(Emitter& emitter, const Expression& subject, ir::Value*
 
 Condition emit_none_test(Emitter& emitter, const Expression& subject, ir::Value* value,
                          bool wants_none) {
+  if (ir::Value* optional = with_optional_gradients(emitter, value);
+      optional != value && value->type.is(ir::TypeKind::Tensor)) {
+    return {emitter.apply(wants_none ? "aten::__is__" : "aten::__isnot__",
+                          {optional, emitter.constant({})})};
+  }
   return emit_type_test(emitter, subject, value, {{ir::TypeKind::None}}, wants_none,
                         [&](const Partition&) {
                           return emitter.apply(wants_none ? "aten::__is__" : "aten::__isnot__",

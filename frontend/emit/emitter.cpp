@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/emit/gradients.h"
 #include "frontend/emit/typing.h"
 
 namespace taper::frontend {
@@ -73,6 +74,9 @@ ir::Node& Emitter::last_operator() const {
 }
 
 ir::Value* Emitter::try_convert(ir::Value* value, const ir::Type& type) {
+  if (ir::is_subtype(ir::TypeKind::None, type)) {
+    value = with_optional_gradients(*this, value);
+  }
   return taper::try_convert(builder, environment().operators, value, type);
 }
 

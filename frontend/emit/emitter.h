@@ -40,7 +40,8 @@ struct Emitter {
   /// In `__init__`, the object, to which assignment adds attributes.
   ir::Value* new_object = nullptr;
   OpenLoop* loop = nullptr;
-  /// The objects of the `with` statements around this point, outermost first.
+  /// The objects of the `with` statements around this point, outermost first. That of a grad mode
+  /// is a bool: the mode to go back to.
   std::vector<ir::Value*> contexts{};
   Mode mode{};
   /// The nodes that have been brought into the mode of the innermost context around them.

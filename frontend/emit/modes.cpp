@@ -7,6 +7,7 @@
 
 #include "core/device_name.h"
 #include "core/dtype.h"
+#include "core/same_constant.h"
 #include "core/stack.h"
 #include "frontend/emit/calls.h"
 #include "frontend/emit/names.h"
@@ -130,8 +131,8 @@ void convert_operands(ir::Node& node, const OperatorRegistry& operators, const M
 
 // What a question about the mode gives.
 std::optional<Value> answer_of(const ir::Node& node, const Mode& mode) {
-  if (symbol_of(node) == "aten::is_grad_enabled"_symbol) {
-    return mode.is_grad_enabled;
+  if (symbol_of(node) == "aten::is_grad_enabled"_symbol && mode.is_grad_enabled) {
+    return true;
   }
   if (symbol_of(node) == "aten::is_autocast_enabled"_symbol ||
       symbol_of(node) == "aten::is_autocast_cpu_enabled"_symbol) {
@@ -216,9 +217,8 @@ std::optional<Mode> mode_within(Emitter& emitter, const Expression& context) {
     mode.is_grad_enabled = name == "enable_grad";
     return mode;
   }
-  if (name == "set_grad_enabled" && context.operands.size() == 2 &&
-      context[1].literal.kind() == Value::Kind::Bool) {
-    mode.is_grad_enabled = context[1].literal.to_bool();
+  if (name == "set_grad_enabled" && context.operands.size() == 2) {
+    mode.is_grad_enabled = is_same_constant(context[1].literal, true);
     return mode;
   }
   return std::nullopt;

@@ -8,6 +8,7 @@
 #include "frontend/emit/calls.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/expressions.h"
+#include "frontend/emit/gradients.h"
 #include "frontend/emit/loops.h"
 #include "frontend/emit/modes.h"
 #include "frontend/emit/names.h"
@@ -18,9 +19,9 @@
 namespace taper::frontend {
 namespace {
 
-// They steer autograd, profiling or fusion, so here they change nothing.
-constexpr auto inert_contexts = std::to_array<std::string_view>(
-    {"set_grad_enabled", "record_function", "strict_fusion", "catch_warnings"});
+// They steer profiling or fusion, so here they change nothing.
+constexpr auto inert_contexts =
+    std::to_array<std::string_view>({"record_function", "strict_fusion", "catch_warnings"});
 
 void emit_raise(Emitter& emitter, const Expression* exception) {
   if (exception == nullptr) {
@@ -63,6 +64,8 @@ void emit_return(Emitter& emitter, const Expression* written) {
                          : emitter.constant({});
   if (emitter.result) {
     value = emitter.convert(value, *emitter.result, "the result");
+  } else {
+    value = with_optional_gradients(emitter, value);
   }
   close_contexts(emitter, 0);
   emitter.leave(ExitKind::Return, value);
@@ -80,9 +83,10 @@ void emit_with(Emitter& emitter, const Statement& statement) {
     const At at(emitter, items[0]->span);
     const llvm::SaveAndRestore so_far(emitter.mode, mode);
     ir::Value* entered = nullptr;
+    const bool sets_gradients = enter_gradient_mode(emitter, *items[0]);
     if (const std::optional<Mode> inner = mode_within(emitter, *items[0])) {
       mode = *inner;
-    } else if (!is_inert_context(emitter, *items[0])) {
+    } else if (!sets_gradients && !is_inert_context(emitter, *items[0])) {
       ir::Value* object = emit(emitter, *items[0]);
       entered = try_call_method(emitter, "__enter__", {object});
       if (entered == nullptr || find_method(emitter, object->type, "__exit__") == nullptr) {
@@ -220,6 +224,10 @@ void emit_statements(Emitter& emitter, Statements statements) {
 
 void close_contexts(Emitter& emitter, std::size_t kept) {
   for (ir::Value* object : llvm::reverse(llvm::drop_begin(emitter.contexts, kept))) {
+    if (object->type.is(ir::TypeKind::Bool)) {
+      emitter.apply("prim::ExitGradMode", {object});
+      continue;
+    }
     ir::Value* none = emitter.constant({});
     try_call_method(emitter, "__exit__", {object, none, none, none});
   }
@@ -239,6 +247,7 @@ void emit_body(Emitter& emitter, const ScriptFunction& function, const ir::Schem
   }
   for (const Expression* decorator : function.header->decorators) {
     const At at_decorator(emitter, decorator->span);
+    enter_gradient_mode(emitter, *decorator);
     emitter.mode = mode_within(emitter, *decorator).value_or(emitter.mode);
   }
   emit_in_mode(emitter, emitter.mode, [&] { emit_statements(emitter, function.definition->body); });
@@ -252,6 +261,7 @@ void emit_body(Emitter& emitter, const ScriptFunction& function, const ir::Schem
 
   ir::Graph& graph = emitter.builder.block().graph();
   emitter.exits.lower(graph, emitter.result ? *emitter.result : infer_result(emitter, graph));
+  erase_unused_gradients(graph);
 }
 
 }  // namespace taper::frontend

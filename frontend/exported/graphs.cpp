@@ -151,7 +151,12 @@ class GraphWriter : GraphContext {
   }
 
   Names write_grad_mode(llvm::ArrayRef<Json> arguments) {
-    return write_subgraph(arguments[1], spell_all(arguments.drop_front(2)));
+    const std::string before = code.fresh("mode");
+    code.line("{} = ops.prim.EnterGradMode({})", before,
+              arguments[0]["as_bool"].flag() ? "True" : "False");
+    Names results = write_subgraph(arguments[1], spell_all(arguments.drop_front(2)));
+    code.line("ops.prim.ExitGradMode({})", before);
+    return results;
   }
 
   Names write_autocast(llvm::ArrayRef<Json> arguments) {

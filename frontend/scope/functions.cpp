@@ -19,7 +19,8 @@ void check_decorators(ModuleScope& scope, const Statement& header) {
   for (const Expression* decorator : header.decorators) {
     const Expression& name = decorator->is(ExpressionKind::Call) ? (*decorator)[0] : *decorator;
     const std::optional<Global> global = scope.resolve(name, decorator->span.begin);
-    if (global && !std::holds_alternative<Path>(*global) && name.text != "register_decomposition") {
+    if (global && !std::holds_alternative<Path>(*global) && name.text != "register_decomposition" &&
+        name.text != "register_derivative") {
       fail_at(scope.tree().locate(name.span),
               "a decorator that the file defines is not supported, since the file is not run");
     }

@@ -55,7 +55,14 @@ class TAPER_API Library {
   Registration register_decomposition(std::string_view name, std::string_view source,
                                       DecompositionTable& table, Place place = Place::current());
 
-  /// Registers every `@register_decomposition` and `@custom_op` function in `source`, or none.
+  /// Gives an operator a derivative, by the function in `source` that has its name or else by the
+  /// last one. It takes the place of the built-in one, or of that of the operator's decomposition.
+  /// Throws if its parameters or its result fit no overload.
+  Registration register_derivative(std::string_view name, std::string_view source,
+                                   Place place = Place::current());
+
+  /// Registers every `@register_decomposition`, `@register_derivative` and `@custom_op` function in
+  /// `source`, or none.
   Registration register_decompositions(std::string_view source, Place place = Place::current());
   Registration register_decompositions(std::string_view source, DecompositionTable& table,
                                        Place place = Place::current());

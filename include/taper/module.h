@@ -59,6 +59,13 @@ class TAPER_API Function {
     prepare(std::span(values.begin(), values.size()));
   }
 
+  /// A function with the same parameters. It returns a tuple: this one's result, and then the
+  /// gradient of that result's sum with respect to each of `names`. A name is that of a tensor
+  /// parameter, or else of a model's attribute. If the result is a tuple, a list or a dict,
+  /// `output` is the index or the key of the tensor in it. Throws if there is no such name or
+  /// tensor.
+  Function with_gradients(const std::vector<std::string>& names, const Value& output = {}) const;
+
   /// As Python would declare it: `forward(x: Tensor, scale: float = 1.0) -> Tensor`.
   std::string signature() const;
 

@@ -106,11 +106,6 @@ def test_assert_takes_a_tensor():
     torch._assert(torch.tensor(False), "not positive")
 
 
-@raises("aten::backward is unsupported: Taper has no autograd")
-def test_autograd_compiles_and_refuses_to_run():
-    torch.autograd.backward([torch.tensor(1.0)])
-
-
 @raises("aten::_sparse_mm is unsupported: Taper has no sparse tensors")
 def test_sparse_functions_compile_and_refuse_to_run():
     return torch.sparse.mm(torch.tensor([[1.0]]), torch.tensor([[1.0]]))

@@ -89,3 +89,13 @@ def test_bool_subtraction_is_refused():
 @raises("but got 'nearest'")
 def test_unknown_rounding_mode_is_refused():
     print(torch.div(tensor([1]), tensor([1]), rounding_mode="nearest"))
+
+
+def test_whole_powers_are_within_a_rounding():
+    x = torch.tensor([1.1, -1.7, 0.3, 0.0, -0.0, 1e200, math.inf, math.nan], dtype=torch.float64)
+    for exponent in [5, -6, 13, -31]:
+        want = x ** torch.full_like(x, exponent)
+        got = x**exponent
+        assert_equal(got[3:].reciprocal(), want[3:].reciprocal())
+        assert float((got[:3] / want[:3] - 1).abs().max()) < 3e-16
+        assert_close(x[:5].float() ** exponent, x[:5].float() ** torch.full([5], float(exponent)))

@@ -25,7 +25,13 @@ void reporting_errors(llvm::function_ref<void()> check) {
 
 void check_registrations(const Scope& scope, const frontend::Definition& definition,
                          const ir::Schema& signature) {
-  for (const Target& target : targets_of(definition)) {
+  for (const Target& target : targets_of(definition, "register_derivative")) {
+    const Operator& op = *require_overloads(target, scope.environment().operators).front();
+    EXPECT_EQ(file_and_line(scope.derivative(op)->function->location()),
+              file_and_line(definition.location))
+        << op.qualified_name() << " has two derivatives";
+  }
+  for (const Target& target : targets_of(definition, "register_decomposition")) {
     bool defines_one = false;
     for (const Operator* op : require_overloads(target, scope.environment().operators)) {
       if (!target.overload.empty() || (!op->host && !compare_signatures(signature, *op))) {

@@ -31,11 +31,6 @@ def test_autocast_for_another_device_changes_nothing():
         assert square(torch.ones(1, 1)).dtype == torch.float32
 
 
-@raises("autograd")
-def test_a_gradient_that_was_asked_for_is_not_denied():
-    print(torch.ones(1).requires_grad_().requires_grad)
-
-
 class Pooling(enum.Enum):
     MEAN = 0
     AVERAGE = 0

@@ -141,8 +141,10 @@ TEST_P(RandomProgram, BehavesTheSameAfterEachPassAndAfterText) {
   // Alone, and then all in an order of this program's own.
   std::vector<std::string_view> names;
   for (const Pass& pass : all_passes()) {
-    expect_unchanged({pass.name}, false);
-    names.push_back(pass.name);
+    if (pass.name != "differentiate") {  // It is meant to add results.
+      expect_unchanged({pass.name}, false);
+      names.push_back(pass.name);
+    }
   }
   std::ranges::shuffle(names, std::mt19937(GetParam()));
   expect_survives_text(*expect_unchanged(names, true));

@@ -25,6 +25,17 @@ class Geometry(NamedTuple):
     groups: int
 
 
+def geometry_of(
+    stride: List[int],
+    before: List[int],
+    after: List[int],
+    dilation: List[int],
+    transposed: bool,
+    groups: int,
+) -> Geometry:
+    return Geometry(stride, before, after, dilation, transposed, groups)
+
+
 def reaches(weight: Tensor, dilation: List[int]) -> List[int]:
     """How far the kernel's last element lies from its first, along each axis."""
     return [step * (size - 1) for size, step in zip(weight.shape[2:], dilation)]
@@ -190,6 +201,41 @@ def convolve_transposed(
     for axis, cut in enumerate(geometry.before):
         whole = whole.narrow(axis + 2, cut, sizes[axis + 2])
     return with_bias(whole, bias)
+
+
+def gradient_of_input(grad: Tensor, input: Tensor, weight: Tensor, forward: Geometry) -> Tensor:
+    stride, before, after, dilation, transposed, groups = forward
+    if transposed:
+        return convolve_plain(
+            grad, weight, None, Geometry(stride, before, after, dilation, False, groups)
+        )
+    reach = reaches(weight, dilation)
+    front = [length - pad for length, pad in zip(reach, before)]
+    back = [length - pad for length, pad in zip(reach, after)]
+    if max(stride) == 1 and not any_below(front + back, 0):
+        kernel = weight.unflatten(0, [groups, -1]).transpose(1, 2).flatten(0, 1)
+        flipped = kernel.flip(list(range(2, grad.dim())))
+        return convolve_plain(
+            grad, flipped, None, Geometry(stride, front, back, dilation, False, groups)
+        )
+    # The rows at the end that no window reached are not cut.
+    cuts = [
+        (grad.size(axis + 2) - 1) * stride[axis] + front[axis] + 1 - input.size(axis + 2)
+        for axis in range(len(stride))
+    ]
+    return convolve_transposed(
+        grad, weight, None, Geometry(stride, before, cuts, dilation, True, groups)
+    )
+
+
+def gradient_of_weight(grad: Tensor, input: Tensor, weight: Tensor, forward: Geometry) -> Tensor:
+    stride, before, after, dilation, transposed, groups = forward
+    plain = Geometry(stride, before, after, dilation, False, groups)
+    wide, narrow = (grad, input) if transposed else (input, grad)
+    depth = product(weight.shape[1:])
+    patches = windows_of(wide, weight, plain).reshape(wide.size(0), groups, depth, -1)
+    rows = narrow.reshape(narrow.size(0), groups, weight.size(0) // groups, -1)
+    return (rows @ patches.mT).sum(0).reshape(weight.shape)
 
 
 def gives_channels_last(x: Tensor, weight: Tensor, geometry: Geometry) -> bool:

@@ -35,6 +35,27 @@ def assert_close(got: Tensor, want: Tensor) -> None:
         _compare(got, want, 1e-7, 1e-7)
 
 
+def weighed(results: List[Tensor]) -> Tensor:
+    """A float64 sum in which each floating element has a weight of its own."""
+    total = torch.zeros([], dtype=torch.float64)
+    for position, result in enumerate(results):
+        if not is_integral(result):
+            parts = (torch.view_as_real(result) if result.is_complex() else result).flatten()
+            weights = torch.arange(parts.numel(), dtype=torch.float64) + 0.3 * position
+            total = total + (parts * (2 + weights.cos())).sum()
+    return total
+
+
+def assert_gradient(
+    gradient: Tensor, above: List[Tensor], below: List[Tensor], step: Tensor
+) -> None:
+    """`gradient` is that of `weighed`, and the results are those a small `step` to either side."""
+    got, want = float((gradient * step).sum()), float(weighed(above) - weighed(below)) / 2
+    assert abs(got - want) <= 1e-5 * (abs(want) + float(step.abs().max())), (
+        f"got {got}, want {want}"
+    )
+
+
 def _compare(got: Tensor, want: Tensor, relative: float, absolute: float) -> None:
     assert got.dtype == want.dtype, f"got {dtype_name(got.dtype)}, want {dtype_name(want.dtype)}"
     assert got.size() == want.size(), f"got shape {got.size()}, want {want.size()}"

@@ -20,9 +20,8 @@ def embedding(
 ) -> Tensor:
     if max_norm is not None:
         aten.embedding_renorm_(weight, input, max_norm, norm_type)
-    return aten.embedding(
-        weight, input, -1 if padding_idx is None else padding_row(weight, padding_idx)
-    )
+    row = -1 if padding_idx is None else padding_row(weight, padding_idx)
+    return aten.embedding(weight, input, row, scale_grad_by_freq)
 
 
 def embedding_bag(
@@ -59,7 +58,7 @@ def embedding_bag(
         weight,
         input.flatten(),
         starts,
-        False,
+        scale_grad_by_freq,
         modes.index(mode),
         False,
         per_sample_weights,
