@@ -51,7 +51,7 @@ bool is_planned(const ir::Node& node) {
 
 bool is_custom_operator(const ir::Node& node) {
   return node.kind == NodeKind::Operator && symbol_of(node) == Symbol{} &&
-         !is_built_in(node.name());
+         !node.name().starts_with("prim::");
 }
 
 const ir::Parameter* parameter_of(const ir::Node& node, std::size_t index) {

@@ -1,6 +1,8 @@
 // Everything that a script is compiled and run against.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,8 +12,23 @@
 #include "builtins/derivative.h"
 #include "builtins/registry.h"
 #include "ir/function.h"
+#include "taper/pass_stage.h"
 
 namespace taper {
+
+struct Environment;
+
+/// A pass that a user has registered.
+struct UserPass {
+  std::string name;
+  std::string description;
+  PassStage stage;
+  /// Gives whether it may have changed the graph.
+  std::function<bool(ir::Graph&, const Environment&)> run;
+  /// Set if the pass is a rewrite of one to the other.
+  std::shared_ptr<const ir::Function> pattern{};
+  std::shared_ptr<const ir::Function> replacement{};
+};
 
 /// The decompositions and the script modules. Safe to use from many threads.
 class Scripts {
@@ -22,6 +39,12 @@ class Scripts {
   /// schema's, and returns a tuple where the schema has several results. Its body is compiled when
   /// `graph()` is first called.
   virtual const ir::Function* decomposition(const Operator& op) const = 0;
+
+  /// A definition by way of other `aten` operators, for those who want those. It may be null.
+  virtual const ir::Function* lowering(const Operator& /*op*/) const { return nullptr; }
+
+  /// In the order in which they were registered.
+  virtual llvm::ArrayRef<UserPass> passes() const { return {}; }
 
   /// Null if gradients are to pass through its decomposition, or if it has neither.
   virtual const Derivative* derivative(const Operator& /*op*/) const { return nullptr; }

@@ -18,13 +18,17 @@ struct Operator : ir::Schema {
   bool is_listed = false;  ///< In Taper's table of schemas, as torchvision's operators are too.
   bool is_random = false;  ///< As declared. See also `Scripts::has_effect`.
   bool is_absent = false;  ///< It is in a part of PyTorch that Taper lacks, and fails when reached.
+  bool is_core = false;    ///< In PyTorch's Core ATen set.
+  /// For `builtin::relu`, `aten::relu`. It means what that does before any user replaces it.
+  const Operator* original = nullptr;
   Symbol symbol{};
   Traits traits{};
 };
 
 /// Whether `namespace::name` is in one of Taper's own namespaces. Other operators are users'.
 inline bool is_built_in(std::string_view name) {
-  return name.starts_with("aten::") || name.starts_with("prim::") || name.starts_with("prims::");
+  return name.starts_with("aten::") || name.starts_with("prim::") || name.starts_with("prims::") ||
+         name.starts_with("builtin::");
 }
 
 /// The node's kind must be `Operator`.

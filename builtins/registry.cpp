@@ -93,10 +93,12 @@ std::vector<Operator> parse_overloads(std::string_view name) {
   std::vector<Operator> overloads;
   for (std::string_view rest = schema_table_from(name); is_schema_of(rest, name);) {
     llvm::StringRef line = take_line(rest);
+    const bool is_core = line.consume_back("  # core");
     const bool is_random = line.consume_back("  # random");
     Operator& op = overloads.emplace_back(Operator{ir::parse_schema(line)});
     op.is_listed = true;
     op.is_random = is_random;
+    op.is_core = is_core;
     op.is_absent = !absent_feature_of(op.name).empty();
     if (op.is_absent) {
       op.host = {refuse, HostKind::Raises};
@@ -150,11 +152,21 @@ std::vector<const Operator*> OperatorRegistry::overloads(std::string_view name) 
     return result;
   }
 
+  llvm::StringRef bare = name;
+  const std::vector<const Operator*> originals =
+      bare.consume_front("builtin::") ? overloads("aten::" + bare.str()) : result;
   const std::scoped_lock lock(state_->mutex);
   auto found = state_->parsed.find(name);
   if (found == state_->parsed.end()) {
     std::vector<Operator> overloads =
         name.empty() ? std::vector<Operator>() : parse_overloads(name);
+    for (const Operator* original : originals) {
+      if (!original->host) {
+        overloads.push_back(*original);
+        overloads.back().name = name;
+        overloads.back().original = original;
+      }
+    }
     if (overloads.empty()) {
       return {};
     }
@@ -176,6 +188,12 @@ const Operator* OperatorRegistry::find(std::string_view qualified_name) const {
     }
   }
   return nullptr;
+}
+
+const Operator* OperatorRegistry::built_in_form(const Operator& op) const {
+  const std::string name = op.qualified_name();
+  llvm::StringRef rest = name;
+  return rest.consume_front("aten::") ? find("builtin::" + rest.str()) : nullptr;
 }
 
 std::vector<std::string> OperatorRegistry::names() const {

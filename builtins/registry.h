@@ -23,6 +23,9 @@ class OperatorRegistry {
   /// The overload `aten::add.Tensor`, or the default overload `aten::sqrt`. Null if there is none.
   const Operator* find(std::string_view qualified_name) const;
 
+  /// `builtin::relu` for `aten::relu`. Null unless it is a tensor operator of `aten`.
+  const Operator* built_in_form(const Operator& op) const;
+
   /// The names of all operators, sorted.
   std::vector<std::string> names() const;
 

@@ -1,6 +1,7 @@
 // The interned name of a built-in operator, which all its overloads share.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -20,6 +21,11 @@ constexpr Symbol symbol_named(std::string_view name) {
 
 consteval Symbol operator""_symbol(const char* name, std::size_t length) {
   return symbol_named({name, length});
+}
+
+template <typename... Names>
+consteval auto symbols(Names... names) {
+  return std::array{symbol_named(names)...};
 }
 
 }  // namespace taper

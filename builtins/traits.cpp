@@ -7,11 +7,6 @@
 namespace taper {
 namespace {
 
-template <typename... Names>
-consteval auto symbols(Names... names) {
-  return std::array{symbol_named(names)...};
-}
-
 constexpr auto layout_changers =
     symbols("aten::_resize_output_", "aten::addbmm_", "aten::as_strided_", "aten::resize_",
             "aten::resize_as_", "aten::set_", "aten::set_data", "aten::squeeze_", "aten::swapaxes_",

@@ -170,11 +170,12 @@ NativeFunction CustomOperators::native_kernel(const Operator& op) const {
   return dispatch_by_device(op, kernels != nullptr ? *kernels : std::map<Device, DeviceKernel>());
 }
 
-std::shared_ptr<const ir::Function> CustomOperators::call_kernel(const Operator& op) const {
+std::shared_ptr<const ir::Function> CustomOperators::call_kernel(
+    const Operator& op, const std::shared_ptr<const ir::Function>& otherwise) const {
   const auto* kernels = find_entry(kernels_, ir::to_string(op));
   const auto script_for = [&](Device device) {
     const DeviceKernel* kernel = kernels != nullptr ? find_entry(*kernels, device) : nullptr;
-    return kernel != nullptr ? kernel->script : nullptr;
+    return kernel != nullptr ? kernel->script : otherwise;
   };
   const auto on_cpu = script_for(Device::CPU);
   const auto on_gpu = script_for(Device::CUDA);

@@ -48,8 +48,12 @@ class CustomOperators {
   /// Runs the C++ kernel for the device of its arguments, or fails for want of one.
   NativeFunction native_kernel(const Operator& op) const;
 
-  /// A decomposition that runs the operator's kernel, or fails for want of one.
-  std::shared_ptr<const ir::Function> call_kernel(const Operator& op) const;
+  bool has_kernel(const Operator& op) const { return kernels_.contains(ir::to_string(op)); }
+
+  /// A decomposition that runs the operator's kernel. For want of one it runs `otherwise`, or
+  /// fails.
+  std::shared_ptr<const ir::Function> call_kernel(
+      const Operator& op, const std::shared_ptr<const ir::Function>& otherwise = {}) const;
 
   /// The decomposition, made to record its calls and to hold them to the operator's profiles.
   std::shared_ptr<const ir::Function> with_profiles(

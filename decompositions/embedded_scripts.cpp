@@ -1,6 +1,7 @@
 #include "decompositions/embedded_scripts.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
 #include <utility>
@@ -30,7 +31,7 @@ bool is_registered_for(const frontend::Script& script, const frontend::Definitio
     return false;
   }
   if (target.overload.empty()) {
-    return !compare_signatures(script.function(definition).signature(), op);
+    return has_signature_of(script.function(definition).signature(), op);
   }
   if (target.qualified_name() != op.qualified_name()) {
     return false;
@@ -50,18 +51,16 @@ struct EmbeddedScripts::State {
   std::deque<ScriptFile> files{};
 
   // The index, which does not change after construction.
-  llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>> files_by_operator{};
-  llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>> files_by_derivative{};
+  std::array<llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>>, 3>
+      files_by_operator{};  // By kind.
   llvm::StringMap<ScriptFile*> files_by_function{};
   llvm::StringMap<std::set<std::string>> members{};
   llvm::StringMap<std::string> aliases{};
   llvm::StringMap<std::string> exports{};
 
   void index(ScriptFile& file, const IndexedName& row) {
-    if (row.kind <= IndexedName::Kind::Derivative) {
-      (row.kind == IndexedName::Kind::Derivative ? files_by_derivative
-                                                 : files_by_operator)[row.name]
-          .push_back(&file);
+    if (row.kind <= IndexedName::Kind::Lowering) {
+      files_by_operator.at(static_cast<std::size_t>(row.kind))[row.name].push_back(&file);
       return;
     }
 
@@ -105,9 +104,27 @@ struct EmbeddedScripts::State {
       auto source =
           std::make_shared<const Source>(std::string(file.embedded.path),
                                          std::string(file.embedded.text), Source::Origin::BuiltIn);
-      file.script = std::make_unique<frontend::Script>(std::move(source), environment, mutex);
+      file.script = std::make_unique<frontend::Script>(std::move(source), environment,
+                                                       frontend::ImportFolders(), mutex);
     }
     return *file.script;
+  }
+
+  const ir::Function* registered(IndexedName::Kind kind, std::string_view decorator,
+                                 const Operator& op) const {
+    for (ScriptFile* file : files_by_operator.at(static_cast<std::size_t>(kind)).lookup(op.name)) {
+      const frontend::Script& script = script_of(*file);
+      for (const frontend::Definition& definition : script.definitions()) {
+        for (const Target& target : targets_of(definition, decorator)) {
+          if (kind == IndexedName::Kind::Derivative
+                  ? target.qualified_name() == op.qualified_name()
+                  : is_registered_for(script, definition, target, op)) {
+            return &script.function(definition);
+          }
+        }
+      }
+    }
+    return nullptr;
   }
 };
 
@@ -129,31 +146,15 @@ EmbeddedScripts::EmbeddedScripts(const Environment& environment)
 EmbeddedScripts::~EmbeddedScripts() = default;
 
 const ir::Function* EmbeddedScripts::decomposition(const Operator& op) const {
-  for (ScriptFile* file : state_->files_by_operator.lookup(op.name)) {
-    const frontend::Script& script = state_->script_of(*file);
-    for (const frontend::Definition& definition : script.definitions()) {
-      for (const Target& target : targets_of(definition, "register_decomposition")) {
-        if (is_registered_for(script, definition, target, op)) {
-          return &script.function(definition);
-        }
-      }
-    }
-  }
-  return nullptr;
+  return state_->registered(IndexedName::Kind::Decomposition, "register_decomposition", op);
 }
 
 const ir::Function* EmbeddedScripts::derivative(const Operator& op) const {
-  for (ScriptFile* file : state_->files_by_derivative.lookup(op.name)) {
-    const frontend::Script& script = state_->script_of(*file);
-    for (const frontend::Definition& definition : script.definitions()) {
-      for (const Target& target : targets_of(definition, "register_derivative")) {
-        if (target.qualified_name() == op.qualified_name()) {
-          return &script.function(definition);
-        }
-      }
-    }
-  }
-  return nullptr;
+  return state_->registered(IndexedName::Kind::Derivative, "register_derivative", op);
+}
+
+const ir::Function* EmbeddedScripts::lowering(const Operator& op) const {
+  return state_->registered(IndexedName::Kind::Lowering, "register_lowering", op);
 }
 
 std::vector<const ir::Function*> EmbeddedScripts::functions(std::string_view dotted_name) const {

@@ -26,6 +26,7 @@ class EmbeddedScripts {
   /// The function that is registered for this very overload, or null.
   const ir::Function* decomposition(const Operator& op) const;
   const ir::Function* derivative(const Operator& op) const;
+  const ir::Function* lowering(const Operator& op) const;
 
   /// As in `Scripts`.
   std::vector<const ir::Function*> functions(std::string_view dotted_name) const;

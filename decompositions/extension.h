@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "builtins/derivative.h"
+#include "builtins/environment.h"
 #include "builtins/operator.h"
 #include "builtins/profile.h"
 #include "ir/function.h"
@@ -62,7 +62,7 @@ struct BuiltinRow {
 };
 
 using Extension = std::variant<UserDecomposition, UserDerivative, OperatorDefinition, DeviceKernel,
-                               MetaFunction, BuiltinRow, ProfileSet>;
+                               MetaFunction, UserPass, BuiltinRow, ProfileSet>;
 
 /// What one handle keeps alive. A later extension shadows an earlier one.
 using Extensions = std::vector<Extension>;

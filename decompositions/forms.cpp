@@ -19,11 +19,12 @@ constexpr auto accumulating_operators =
     std::to_array<std::string_view>({"aten::sum", "aten::nansum", "aten::prod", "aten::mean",
                                      "aten::nanmean", "aten::cumsum", "aten::cumprod"});
 
-// These move elements without computing on them, and do not convert them for their `out`.
+// These move or pair elements, and do not convert them for their `out`.
 constexpr auto moving_operators = std::to_array<std::string_view>(
-    {"aten::gather", "aten::index_add", "aten::index_copy", "aten::index_select", "aten::kthvalue",
-     "aten::masked_select", "aten::nonzero", "aten::scatter", "aten::scatter_add", "aten::sort",
-     "aten::take", "aten::topk", "aten::tril", "aten::triu"});
+    {"aten::complex", "aten::polar", "aten::gather", "aten::index_add", "aten::index_copy",
+     "aten::index_select", "aten::kthvalue", "aten::masked_select", "aten::nonzero",
+     "aten::scatter", "aten::scatter_add", "aten::sort", "aten::take", "aten::topk", "aten::tril",
+     "aten::triu"});
 
 bool is_tensor(const ir::Parameter& parameter) {
   return parameter.type.is(ir::TypeKind::Tensor);

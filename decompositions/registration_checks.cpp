@@ -16,7 +16,7 @@ std::string overload_name(const Operator* op) {
 }
 
 bool is_replaceable(const Operator* op) {
-  return !op->host && op->primitive == nullptr;
+  return !op->host && op->primitive == nullptr && op->original == nullptr;
 }
 
 [[noreturn]] void reject_unknown(const Target& target, const OperatorRegistry& operators) {
@@ -38,25 +38,27 @@ bool is_replaceable(const Operator* op) {
 }
 
 // The candidate that the function comes closest to says most about what to change.
-[[noreturn]] void reject_misfit(const frontend::Definition& definition, const ir::Schema& signature,
+[[noreturn]] void reject_misfit(const frontend::Script& script,
+                                const frontend::Definition& definition,
                                 llvm::ArrayRef<const Operator*> candidates,
                                 const OperatorRegistry& operators) {
+  const auto misfit_of = [&](const Operator* op) {
+    return fit_decomposition(script, definition, *op).misfit;
+  };
   const Operator& op = **std::ranges::max_element(candidates, {}, [&](const Operator* candidate) {
-    const std::size_t count = signature.parameters.size();
-    return std::tuple(candidate->parameters.size() == count, !compare_types(signature, *candidate),
-                      compare_signatures(signature, *candidate)->parameter.value_or(count));
+    return std::pair(candidate->parameters.size() == definition.parameters.size(),
+                     misfit_of(candidate)->parameter);
   });
 
   std::vector<const Operator*> fitting = operators.overloads(op.name);
-  std::erase_if(fitting, [&](const Operator* other) {
-    return !is_replaceable(other) || compare_signatures(signature, *other);
-  });
+  std::erase_if(fitting,
+                [&](const Operator* other) { return !is_replaceable(other) || misfit_of(other); });
   const std::string hint =
       fitting.empty() ? ""
                       : fmt::format(". As it is, it fits {}",
                                     llvm::join(llvm::map_range(fitting, overload_name), " and "));
 
-  const Misfit misfit = *compare_signatures(signature, op);
+  const Misfit misfit = *misfit_of(&op);
   fail_at(
       misfit.parameter ? definition.parameters[*misfit.parameter].location : definition.location,
       "'{}' does not fit {}: {}{}", definition.name, ir::to_string(op), misfit.reason, hint);
@@ -92,11 +94,12 @@ std::vector<const Operator*> require_overloads(const Target& target,
   return overloads;
 }
 
-std::vector<const Operator*> require_fitting_overloads(const frontend::Definition& definition,
-                                                       const ir::Schema& signature,
+std::vector<FittingOverload> require_fitting_overloads(const frontend::Script& script,
+                                                       const frontend::Definition& definition,
                                                        llvm::ArrayRef<Target> targets,
                                                        const OperatorRegistry& operators) {
   std::vector<const Operator*> candidates;
+  std::vector<FittingOverload> fitting;
   for (const Target& target : targets) {
     const std::vector<const Operator*> overloads = require_overloads(target, operators);
     if (llvm::none_of(overloads, is_replaceable)) {
@@ -105,14 +108,20 @@ std::vector<const Operator*> require_fitting_overloads(const frontend::Definitio
               overloads.front()->host ? "computed on the host" : "a primitive",
               overloads.front()->host ? "a tensor operator" : "the aten operator that uses it");
     }
-    llvm::copy_if(overloads, std::back_inserter(candidates), is_replaceable);
+    std::vector<FittingOverload> found;
+    for (const Operator* op : llvm::make_filter_range(overloads, is_replaceable)) {
+      candidates.push_back(op);
+      if (DecompositionFit fit = fit_decomposition(script, definition, *op); !fit.misfit) {
+        const bool is_tentative = target.overload.empty() && !fit.is_exact;
+        found.push_back({op, std::move(fit), is_tentative});
+      }
+    }
+    const bool has_exact = !llvm::all_of(found, std::mem_fn(&FittingOverload::is_tentative));
+    llvm::copy_if(found, std::back_inserter(fitting),
+                  [&](const FittingOverload& each) { return !has_exact || !each.is_tentative; });
   }
-
-  std::vector<const Operator*> fitting;
-  llvm::copy_if(candidates, std::back_inserter(fitting),
-                [&](const Operator* op) { return !compare_signatures(signature, *op); });
   if (fitting.empty()) {
-    reject_misfit(definition, signature, candidates, operators);
+    reject_misfit(script, definition, candidates, operators);
   }
   return fitting;
 }

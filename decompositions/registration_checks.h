@@ -6,6 +6,7 @@
 #include "builtins/derivative.h"
 #include "builtins/registry.h"
 #include "decompositions/decorators.h"
+#include "decompositions/signature_fit.h"
 
 namespace taper {
 
@@ -16,10 +17,18 @@ void require_annotations(const frontend::Definition& definition);
 std::vector<const Operator*> require_overloads(const Target& target,
                                                const OperatorRegistry& operators);
 
-/// Those of the targets' overloads that the function can be the decomposition of. Throws if there
-/// are none, naming any overload that it would fit.
-std::vector<const Operator*> require_fitting_overloads(const frontend::Definition& definition,
-                                                       const ir::Schema& signature,
+struct FittingOverload {
+  const Operator* op;
+  DecompositionFit fit;
+  /// Whether only its body can tell if the function is meant for this overload.
+  bool is_tentative;
+};
+
+/// Those of the targets' overloads that the function can be the decomposition of: of each target,
+/// those that it fits exactly, or else all that it fits. Throws if there are none, naming any
+/// overload that it would fit.
+std::vector<FittingOverload> require_fitting_overloads(const frontend::Script& script,
+                                                       const frontend::Definition& definition,
                                                        llvm::ArrayRef<Target> targets,
                                                        const OperatorRegistry& operators);
 

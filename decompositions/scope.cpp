@@ -5,9 +5,26 @@
 
 #include "decompositions/effect_search.h"
 #include "decompositions/forms.h"
+#include "decompositions/generated.h"
 
 namespace taper {
 namespace {
+
+// PyTorch defines these by way of each other. Taper's own go straight to one product, so their
+// lowerings take their place once a user has replaced what those reach.
+constexpr auto products = symbols("aten::addmm", "aten::baddbmm", "aten::bmm", "aten::dot",
+                                  "aten::einsum", "aten::linalg_matmul", "aten::linear",
+                                  "aten::matmul", "aten::mm", "aten::mv", "aten::tensordot");
+
+void add_products(const ir::Function& function, std::vector<const Operator*>& found) {
+  ir::walk(function.graph().body(), [&](const ir::Node& node) {
+    if (node.kind == ir::NodeKind::Call) {
+      add_products(*node.callee, found);
+    } else if (llvm::is_contained(products, symbol_of(node)) && is_tensor_operator(node)) {
+      found.push_back(&operator_of(node));
+    }
+  });
+}
 
 std::shared_ptr<const ir::Function> borrowed(const ir::Function* function) {
   return {std::shared_ptr<void>(), function};
@@ -32,12 +49,18 @@ void Scope::add(const Extension& extension) {
     user_defined_.push_back(name_in_schema(user->schema));
   } else if (const auto* rule = std::get_if<UserDerivative>(&extension)) {
     user_derivatives_[rule->schema] = rule->derivative;
+  } else if (const auto* pass = std::get_if<UserPass>(&extension)) {
+    std::erase_if(passes_, [&](const UserPass& old) { return old.name == pass->name; });
+    passes_.push_back(*pass);
   } else if (const auto* row = std::get_if<BuiltinRow>(&extension)) {
     builtins_.add(row->dotted_name, row->operator_name);
   } else if (const auto* definition = std::get_if<OperatorDefinition>(&extension)) {
     custom_.define(*definition, operators_);
   } else if (const auto* kernel = std::get_if<DeviceKernel>(&extension)) {
     custom_.add(*kernel);
+    if (is_built_in(kernel->schema)) {
+      decompositions_[kernel->schema] = nullptr;  // It is made when it is needed.
+    }
     user_defined_.push_back(name_in_schema(kernel->schema));
   } else if (const auto* meta = std::get_if<MetaFunction>(&extension)) {
     custom_.add(*meta);
@@ -60,7 +83,28 @@ const ir::Function* Scope::decomposition(const Operator& op) const {
   return resolution(op).function.get();
 }
 
-// Gradients pass through a user's decomposition as it stands.
+const ir::Function* Scope::lowering(const Operator& op) const {
+  return resolution(op).is_users ? decomposition(op) : embedded_->lowering(op);
+}
+
+std::vector<const Operator*> Scope::parts_of_product(const Operator& op) const {
+  std::vector<const Operator*> parts;
+  const ir::Function* function =
+      llvm::is_contained(products, op.symbol) ? embedded_->lowering(op) : nullptr;
+  if (function != nullptr) {
+    add_products(*function, parts);
+  }
+  return parts;
+}
+
+bool Scope::leads_to(const Operator& op, const Operator& target) const {
+  return op.qualified_name() == target.qualified_name() ||
+         (llvm::is_contained(products, target.symbol) &&
+          llvm::any_of(parts_of_product(op),
+                       [&](const Operator* part) { return leads_to(*part, target); }));
+}
+
+// Gradients pass through a user's decomposition as it stands. A kernel has the built-in rule.
 const Derivative* Scope::derivative(const Operator& op) const {
   std::unique_lock lock(mutex_);
   if (!derivatives_.contains(&op)) {
@@ -69,8 +113,9 @@ const Derivative* Scope::derivative(const Operator& op) const {
     if (const auto user = user_derivatives_.find(ir::to_string(op));
         user != user_derivatives_.end()) {
       found = user->second;
-    } else if (const ir::Function* written = embedded_->derivative(op);
-               written != nullptr && !resolution(op).is_users) {
+    } else if (const ir::Function* written =
+                   embedded_->derivative(op.original != nullptr ? *op.original : op);
+               written != nullptr && (!resolution(op).is_users || custom_.has_kernel(op))) {
       found = bind_derivative(borrowed(written), op);
     }
     lock.lock();
@@ -89,7 +134,7 @@ bool Scope::has_effect(const Operator& op) const {
   }
   // Searching a built-in operator compiles all that it may reach, so users' come first.
   const auto is_effectful = [&](const auto& entry) {
-    return reaches_effect(*entry.second, *this, false);
+    return !entry.second || reaches_effect(*entry.second, *this, false);
   };
   const ir::Function* function = decomposition(op);
   const bool found = function != nullptr && llvm::any_of(decompositions_, is_effectful) &&
@@ -139,8 +184,20 @@ Scope::Resolution Scope::resolve(const Operator& op) const {
   Resolution resolved;
   const auto user =
       decompositions_.empty() ? decompositions_.end() : decompositions_.find(ir::to_string(op));
-  if (user != decompositions_.end()) {
+  const auto is_users = [&](const Operator* part) { return resolution(*part).is_users; };
+  if (op.original != nullptr) {
+    resolved = resolve_built_in(*op.original);
+    resolved.is_users = false;
+  } else if (user != decompositions_.end() && !user->second) {
+    const Operator& built_in = *operators_.built_in_form(op);
+    resolved = {
+        custom_.call_kernel(op, environment_.implements(built_in) ? applying(built_in) : nullptr),
+        "a C++ kernel", true};
+  } else if (user != decompositions_.end()) {
     resolved = {user->second, file_and_line(user->second->location()), true};
+  } else if (!decompositions_.empty() && llvm::any_of(parts_of_product(op), is_users)) {
+    resolved = {borrowed(embedded_->lowering(op)),
+                file_and_line(embedded_->lowering(op)->location()), true};
   } else if (op.library_call != nullptr) {
     return {};
   } else if (is_built_in(op.name) || op.is_listed) {

@@ -44,7 +44,12 @@ class Scope final : public Scripts {
   /// `file:line`, or the form that the operator is derived as. Empty with no decomposition.
   std::string provenance(const Operator& op) const;
 
+  /// Whether the operator is `target`, or a product that PyTorch defines by way of it.
+  bool leads_to(const Operator& op, const Operator& target) const;
+
   const ir::Function* decomposition(const Operator& op) const override;
+  const ir::Function* lowering(const Operator& op) const override;
+  llvm::ArrayRef<UserPass> passes() const override { return passes_; }
   const Derivative* derivative(const Operator& op) const override;
   bool has_effect(const Operator& op) const override;
   std::vector<const ir::Function*> functions(std::string_view dotted_name) const override;
@@ -64,6 +69,7 @@ class Scope final : public Scripts {
   const Resolution& resolution(const Operator& op) const;
   Resolution resolve(const Operator& op) const;
   Resolution resolve_built_in(const Operator& op) const;
+  std::vector<const Operator*> parts_of_product(const Operator& op) const;
 
   std::shared_ptr<const Scope> root_;
   OperatorRegistry operators_;
@@ -74,6 +80,7 @@ class Scope final : public Scripts {
   std::unordered_map<std::string, std::shared_ptr<const ir::Function>> decompositions_;
   std::unordered_map<std::string, Derivative> user_derivatives_;
   std::vector<std::string> user_defined_;
+  std::vector<UserPass> passes_;
   CustomOperators custom_;
 
   // Never held while compiling, since the front end asks for decompositions under its own lock.

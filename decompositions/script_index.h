@@ -12,6 +12,7 @@ struct IndexedName {
   enum class Kind : std::uint8_t {
     Decomposition,  ///< Of some overload of the operator `name`.
     Derivative,     ///< The same.
+    Lowering,       ///< The same.
     Function,       ///< Of a module.
     Export,         ///< An import that a module lists in `__all__`.
   };

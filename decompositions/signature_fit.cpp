@@ -7,9 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "core/format.h"
-#include "core/value.h"
-
 namespace taper {
 namespace {
 
@@ -35,45 +32,38 @@ std::string_view public_name(std::string_view name) {
   return name == "self" ? "input" : name;
 }
 
-// Python's `==`, by which 1 is 1.0.
-bool is_same_default(const Value& left, const Value& right) {
-  if (is_number(left) && is_number(right)) {
-    return left.to_complex() == right.to_complex();
-  }
-  if (is_sequence(left) && is_sequence(right)) {
-    return std::ranges::equal(items_of(left), items_of(right), is_same_default);
-  }
-  return repr(left) == repr(right);
+int kind_of(const ir::Type& type) {
+  const ir::TypeKind kind = ir::is_subtype(type, ir::TypeKind::Number) ? ir::TypeKind::Number
+                            : type.is(ir::TypeKind::Tuple)             ? ir::TypeKind::List
+                                                                       : type.kind();
+  return static_cast<int>(kind);
 }
 
-std::string count_difference(const ir::Schema& function, const ir::Schema& schema) {
+// A number also stands for a list of them, and for a tensor that holds it.
+bool is_same_kind(const ir::Type& annotation, const ir::Parameter& parameter) {
+  const ir::Type expected = ir::without_none(parameter.type);
+  return expected.is(ir::TypeKind::Any) ||
+         llvm::any_of(ir::members_of(annotation), [&](const ir::Type& given) {
+           return given.is(ir::TypeKind::Any) || kind_of(given) == kind_of(expected) ||
+                  (ir::is_subtype(given, ir::TypeKind::Number) && parameter.list_size > 0);
+         });
+}
+
+std::string count_difference(std::size_t count, const ir::Schema& schema) {
   std::string wanted;
   for (const ir::Parameter& parameter : schema.parameters) {
     wanted += fmt::format("{}{}: {}", wanted.empty() ? "" : ", ", public_name(parameter.name),
                           ir::annotation_of(parameter.type));
   }
-  const std::size_t count = function.parameters.size();
   return fmt::format("it has {} parameter{} and the schema has {}; write ({})", count,
                      count == 1 ? "" : "s", schema.parameters.size(), wanted);
 }
 
 }  // namespace
 
-ir::Type return_type_of(const ir::Schema& schema) {
-  if (schema.results.size() <= 1) {
-    return schema.results.empty() ? ir::TypeKind::None : schema.results.front().type;
-  }
-  std::vector<ir::Type> types;
-  types.reserve(schema.results.size());
-  for (const ir::Parameter& result : schema.results) {
-    types.push_back(result.type);
-  }
-  return ir::Type::tuple(std::move(types));
-}
-
 std::optional<Misfit> compare_types(const ir::Schema& function, const ir::Schema& schema) {
   if (function.parameters.size() != schema.parameters.size()) {
-    return Misfit{count_difference(function, schema)};
+    return Misfit{count_difference(function.parameters.size(), schema)};
   }
   for (const auto& [index, given, expected] :
        llvm::enumerate(function.parameters, schema.parameters)) {
@@ -93,26 +83,59 @@ std::optional<Misfit> compare_types(const ir::Schema& function, const ir::Schema
   return std::nullopt;
 }
 
-std::optional<Misfit> compare_signatures(const ir::Schema& function, const ir::Schema& schema) {
-  if (std::optional<Misfit> misfit = compare_types(function, schema)) {
-    return misfit;
-  }
-  for (const auto& [index, given, expected] :
-       llvm::enumerate(function.parameters, schema.parameters)) {
-    if (public_name(given.name) != public_name(expected.name)) {
-      return Misfit{fmt::format("parameter '{}' is named '{}' in the schema; rename it", given.name,
-                                expected.name),
-                    index};
+bool has_signature_of(const ir::Schema& function, const ir::Schema& schema) {
+  const auto name_of = [](const ir::Parameter& parameter) { return public_name(parameter.name); };
+  return !compare_types(function, schema) &&
+         std::ranges::equal(function.parameters, schema.parameters, {}, name_of, name_of);
+}
+
+DecompositionFit fit_decomposition(const frontend::Script& script,
+                                   const frontend::Definition& definition,
+                                   const ir::Schema& schema) {
+  using Parameter = frontend::Definition::Parameter;
+  const std::vector<Parameter>& own = definition.parameters;
+  DecompositionFit fit{.is_exact = own.size() == schema.parameters.size()};
+  std::vector<bool> is_given(own.size());
+  std::size_t next = 0;
+  for (const ir::Parameter& expected : schema.parameters) {
+    // A keyword that the function lacks takes the next position, unless that is another's.
+    const bool has_position =
+        next < own.size() && !own[next].is_keyword_only &&
+        (!expected.is_keyword_only ||
+         std::ranges::count(schema.parameters, own[next].name, &ir::Parameter::name) == 0);
+    const std::size_t named = std::ranges::find(own, expected.name, &Parameter::name) - own.begin();
+    const bool is_named =
+        named < own.size() && named >= next && (expected.is_keyword_only || !has_position);
+    if (!is_named && !has_position) {
+      const bool is_extra = !expected.is_keyword_only && next < own.size() && own[next].is_variadic;
+      fit.keywords.push_back(is_extra ? std::optional<std::string>("") : std::nullopt);
+      if (!is_extra && !expected.default_value) {
+        return {Misfit{count_difference(own.size(), schema)}};
+      }
+      continue;
     }
-    if (given.default_value && expected.default_value &&
-        !is_same_default(*given.default_value, *expected.default_value)) {
-      return Misfit{
-          fmt::format("parameter '{}' defaults to {}; make that {}, or leave it out", given.name,
-                      repr(*given.default_value), repr(*expected.default_value)),
-          index};
+
+    const std::size_t index = is_named ? named : next;
+    next += index == next ? 1 : 0;
+    is_given[index] = true;
+    fit.keywords.emplace_back(is_named || expected.is_keyword_only ? own[index].name : "");
+    const std::optional<ir::Type> type = script.annotation(definition, index);
+    if (type && !is_same_kind(*type, expected)) {
+      return {Misfit{fmt::format("parameter '{}' has type {}; annotate it as {}", own[index].name,
+                                 ir::annotation_of(*type), ir::annotation_of(expected.type)),
+                     index}};
+    }
+    fit.is_exact &= type && takes_parameter(*type, expected.type) &&
+                    public_name(own[index].name) == public_name(expected.name);
+  }
+  for (const auto [parameter, has_argument] : llvm::zip(own, is_given)) {
+    if (!has_argument && !parameter.has_default && !parameter.is_variadic) {
+      return {Misfit{count_difference(own.size(), schema)}};
     }
   }
-  return std::nullopt;
+  const std::optional<ir::Type> result = script.annotation(definition, own.size());
+  fit.is_exact &= result && is_same_type(*result, return_type_of(schema));
+  return fit;
 }
 
 }  // namespace taper

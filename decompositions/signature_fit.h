@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "frontend/script.h"
 #include "ir/schema.h"
 
 namespace taper {
@@ -20,10 +22,21 @@ struct Misfit {
 /// the other.
 std::optional<Misfit> compare_types(const ir::Schema& function, const ir::Schema& schema);
 
-/// Compares names too, where `input` stands for `self`, and the defaults that both sides give.
-std::optional<Misfit> compare_signatures(const ir::Schema& function, const ir::Schema& schema);
+/// Compares names too, where `input` stands for `self`.
+bool has_signature_of(const ir::Schema& function, const ir::Schema& schema);
 
-/// What a function returns in place of the schema's results: None, the only one, or a tuple.
-ir::Type return_type_of(const ir::Schema& schema);
+/// How a user's function would take an operator's arguments.
+struct DecompositionFit {
+  std::optional<Misfit> misfit{};
+  /// For each of the schema's parameters: a keyword, an empty one for the next position, or none.
+  std::vector<std::optional<std::string>> keywords{};
+  /// Whether it has the schema's very names and types.
+  bool is_exact = false;
+};
+
+/// An annotation may be missing, and need only be of the right kind: a tensor, a number, a list.
+DecompositionFit fit_decomposition(const frontend::Script& script,
+                                   const frontend::Definition& definition,
+                                   const ir::Schema& schema);
 
 }  // namespace taper

@@ -9,6 +9,7 @@
 #include "decompositions/schema_inference.h"
 #include "decompositions/signature_fit.h"
 #include "passes/pipeline.h"
+#include "passes/rewrite.h"
 
 namespace taper {
 namespace {
@@ -105,15 +106,24 @@ bool has_calls(const ir::Graph& graph) {
 
 }  // namespace
 
+frontend::ImportFolders import_folders(const Source& source, frontend::ImportFolders others) {
+  std::error_code absent;
+  if (!source.name().starts_with('<') && std::filesystem::is_regular_file(source.name(), absent)) {
+    others.insert(others.begin(), std::filesystem::canonical(source.name()).parent_path());
+  }
+  return others;
+}
+
 bool is_registered(const Definition& definition) {
   return llvm::any_of(
-      std::array{"register_decomposition", "register_derivative", "custom_op", "register_kernel",
-                 "register_fake"},
+      std::array{"register_decomposition", "register_derivative", "register_rewrite", "custom_op",
+                 "register_kernel", "register_fake"},
       [&](std::string_view name) { return find_decorator(definition, name) != nullptr; });
 }
 
-UserScript::UserScript(std::shared_ptr<const Source> source, Scope& scope)
-    : scope_(scope), script_(std::move(source), scope_.environment()) {}
+UserScript::UserScript(std::shared_ptr<const Source> source, Scope& scope,
+                       const frontend::ImportFolders& folders)
+    : scope_(scope), script_(std::move(source), scope_.environment(), folders) {}
 
 void UserScript::add(Extension extension) {
   scope_.add(extension);
@@ -181,6 +191,8 @@ void UserScript::register_decorated() {
                           find_argument(decorator, 1, "registry") == nullptr);
       } else if (is_named(decorator, "register_derivative")) {
         register_derivative(definition, targets_of(decorator));
+      } else if (is_named(decorator, "register_rewrite")) {
+        register_rewrite(definition, decorator);
       }
     }
   }
@@ -203,7 +215,6 @@ void UserScript::register_derivative_for(const Target& target) {
 }
 
 void UserScript::register_derivative(const Definition& definition, llvm::ArrayRef<Target> targets) {
-  require_annotations(definition);
   const std::shared_ptr<const ir::Function> stored = simplified(script_.function(definition));
   for (const Target& target : targets) {
     for (auto& [op, derivative] :
@@ -218,24 +229,83 @@ void UserScript::register_for(const Target& target) {
   register_function(definition, Target{target.name, target.overload, definition.location}, true);
 }
 
+void UserScript::register_rewrite(const Definition& definition, const Decorator& decorator) {
+  const DecoratorArgument* named = find_argument(decorator, 0, "pattern");
+  const std::vector<const ir::Function*> patterns =
+      named != nullptr && named->kind == DecoratorArgument::Kind::Function
+          ? script_.functions(named->name)
+          : std::vector<const ir::Function*>();
+  if (patterns.size() != 1) {
+    fail_at(decorator.location,
+            "name the function that is the pattern, as in @register_rewrite(gated)");
+  }
+  const std::shared_ptr<const ir::Function> pattern = simplified(*patterns.front());
+  const std::shared_ptr<const ir::Function> replacement = simplified(script_.function(definition));
+  if (const auto misfit = compare_types(replacement->signature(), pattern->signature())) {
+    fail_at(definition.location, "'{}' does not fit '{}': {}", definition.name, pattern->name(),
+            misfit->reason);
+  }
+  passes::check_pattern(*pattern, scope_.environment());
+  add(UserPass{definition.name,
+               fmt::format("Rewrite '{}' as '{}'", pattern->name(), definition.name),
+               PassStage::BeforeSpecializing,
+               [pattern, replacement](ir::Graph& graph, const Environment& /*environment*/) {
+                 return passes::rewrite(graph, *pattern, *replacement);
+               },
+               pattern, replacement});
+}
+
 void UserScript::register_function(const Definition& definition, llvm::ArrayRef<Target> targets,
                                    bool applies) {
-  require_annotations(definition);
-  const std::vector<const Operator*> overloads = require_fitting_overloads(
-      definition, script_.signature(definition), targets, scope_.environment().operators);
-  const std::shared_ptr<const ir::Function> stored = simplified(script_.function(definition));
-  if (applies) {
-    for (const Operator* op : overloads) {
-      add(UserDecomposition{ir::to_string(*op), stored});
+  std::optional<Error> first_error;
+  Extensions found;
+  for (const FittingOverload& overload :
+       require_fitting_overloads(script_, definition, targets, scope_.environment().operators)) {
+    try {
+      found.emplace_back(
+          UserDecomposition{ir::to_string(*overload.op), decomposition_of(definition, overload)});
+    } catch (const Error& error) {
+      if (!overload.is_tentative || error.kind() != ErrorKind::Compile) {
+        throw;
+      }
+      first_error = first_error.value_or(error);
     }
   }
+  if (found.empty()) {
+    throw Error(*first_error);
+  }
+  for (Extension& extension : applies ? std::move(found) : Extensions()) {
+    add(std::move(extension));
+  }
+}
+
+// In its own decomposition an operator is the built-in one, as is a product that would lead to it.
+std::shared_ptr<const ir::Function> UserScript::decomposition_of(
+    const Definition& definition, const FittingOverload& overload) const {
+  const Operator& op = *overload.op;
+  const OperatorRegistry& operators = scope_.environment().operators;
+  const Operator* built_in = operators.built_in_form(op);
+  built_in = built_in != nullptr && scope_.environment().implements(*built_in) ? built_in : nullptr;
+
+  const ir::Function written(
+      {definition.name, "", op.parameters, {{.type = return_type_of(op)}}}, definition.location,
+      script_.decomposition(definition, op, overload.fit.keywords, built_in));
+  std::shared_ptr<const ir::Function> function = simplified(written);
+  ir::walk(const_cast<ir::Graph&>(function->graph()).body(),
+           [&](ir::Node& node) {  // It is still ours alone.
+             if (built_in != nullptr && is_tensor_operator(node) &&
+                 scope_.leads_to(operator_of(node), op)) {
+               node.schema = operators.built_in_form(operator_of(node));
+             }
+           });
+  return function;
 }
 
 // With its calls inlined, the copy needs only the operators, so it keeps no other registration and
 // no syntax tree alive.
 std::shared_ptr<const ir::Function> UserScript::simplified(const ir::Function& function) const {
   std::unique_ptr<ir::Graph> graph = ir::clone(function.graph());
-  for (const std::string_view name : {"inline", "peephole", "constant-propagation"}) {
+  for (const std::string_view name : {"inline", "peephole", "constant-propagation", "dce"}) {
     passes::run_pass(name, *graph, {scope_.environment()});
   }
 

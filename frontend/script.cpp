@@ -1,6 +1,7 @@
 #include "frontend/script.h"
 
 #include "frontend/emit/expressions.h"
+#include "frontend/emit/specialized.h"
 #include "frontend/scope/functions.h"
 #include "frontend/scope/module_scope.h"
 #include "frontend/syntax/parser.h"
@@ -23,7 +24,13 @@ DecoratorArgument describe_argument(ModuleScope& scope, const Expression& writte
   }
   if (const std::optional<Global> global = scope.resolve(written, position)) {
     if (const auto* const* constant = std::get_if<ModuleConstant*>(&*global)) {
-      return describe_argument(scope, *(*constant)->expression, (*constant)->position, size);
+      return describe_argument((*constant)->home, *(*constant)->expression, (*constant)->position,
+                               size);
+    }
+    if (std::holds_alternative<Overloads>(*global)) {
+      return {.kind = DecoratorArgument::Kind::Function,
+              .name = std::string(written.text),
+              .location = location};
     }
   }
 
@@ -64,8 +71,9 @@ Definition describe_definition(ModuleScope& scope, const Statement& header) {
   for (const ParameterSyntax& parameter : header.parameters) {
     const bool is_annotated =
         has_comment || parameter.annotation != nullptr || !parameter.type_comment.empty();
-    definition.parameters.push_back(
-        {std::string(parameter.name), is_annotated, tree.locate(parameter.span)});
+    definition.parameters.push_back({std::string(parameter.name), is_annotated,
+                                     parameter.default_value != nullptr, parameter.is_keyword_only,
+                                     parameter.is_variadic, tree.locate(parameter.span)});
   }
   return definition;
 }
@@ -77,8 +85,8 @@ struct Script::State {
   std::vector<Definition> definitions;
 
   State(std::shared_ptr<const Source> source, const Environment& environment,
-        std::shared_ptr<std::recursive_mutex> mutex)
-      : scope(std::move(source), environment, std::move(mutex)) {
+        const ImportFolders& folders, std::shared_ptr<std::recursive_mutex> mutex)
+      : scope(std::move(source), environment, std::move(mutex), {}, folders) {
     for (const ScriptFunction* function : scope.definitions()) {
       definitions.push_back(describe_definition(scope, *function->header));
     }
@@ -90,8 +98,8 @@ struct Script::State {
 };
 
 Script::Script(std::shared_ptr<const Source> source, const Environment& environment,
-               std::shared_ptr<std::recursive_mutex> mutex)
-    : state_(std::make_unique<State>(std::move(source), environment, std::move(mutex))) {}
+               const ImportFolders& folders, std::shared_ptr<std::recursive_mutex> mutex)
+    : state_(std::make_unique<State>(std::move(source), environment, folders, std::move(mutex))) {}
 
 Script::~Script() = default;
 
@@ -105,20 +113,32 @@ const std::vector<Definition>& Script::definitions() const {
 
 ir::Schema Script::signature(const Definition& definition) const {
   const std::scoped_lock lock(state_->scope.mutex());
-  return read_signature(state_->scope, state_->function_of(definition));
+  return read_signature(state_->function_of(definition));
+}
+
+std::optional<ir::Type> Script::annotation(const Definition& definition, std::size_t index) const {
+  const std::scoped_lock lock(state_->scope.mutex());
+  return annotated_type(
+      {*state_->function_of(definition).header, state_->scope, state_->scope.tree()}, index);
+}
+
+std::unique_ptr<ir::Graph> Script::decomposition(
+    const Definition& definition, const Operator& op,
+    llvm::ArrayRef<std::optional<std::string>> keywords, const Operator* otherwise) const {
+  const std::scoped_lock lock(state_->scope.mutex());
+  return emit_decomposition(state_->function_of(definition), op, keywords, otherwise);
 }
 
 const ir::Function& Script::function(const Definition& definition) const {
   const std::scoped_lock lock(state_->scope.mutex());
-  return compile(state_->scope, state_->function_of(definition));
+  return compile(state_->function_of(definition));
 }
 
 std::vector<const ir::Function*> Script::functions(std::string_view name) const {
   const std::scoped_lock lock(state_->scope.mutex());
   const Global global = state_->scope.lookup(name);
   const auto* overloads = std::get_if<Overloads>(&global);
-  return overloads != nullptr ? compile(state_->scope, *overloads)
-                              : std::vector<const ir::Function*>();
+  return overloads != nullptr ? compile(*overloads) : std::vector<const ir::Function*>();
 }
 
 std::unique_ptr<ir::Graph> Script::compile_expression(std::shared_ptr<const Source> expression,

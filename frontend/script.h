@@ -11,6 +11,7 @@
 
 #include "builtins/environment.h"
 #include "core/source.h"
+#include "frontend/scope/files.h"
 #include "ir/function.h"
 
 namespace taper::frontend {
@@ -20,6 +21,7 @@ struct DecoratorArgument {
   enum class Kind : std::uint8_t {
     Name,      ///< A dotted `name`, with imports and aliases resolved: `torch.ops.aten.add.Tensor`.
     Constant,  ///< A `constant`: None, a number or a string.
+    Function,  ///< The `name` of one of the file's functions.
     List,      ///< A list, a tuple or a set of `items`.
     Other,
   };
@@ -45,6 +47,9 @@ struct Definition {
   struct Parameter {
     std::string name{};
     bool is_annotated = false;
+    bool has_default = false;
+    bool is_keyword_only = false;
+    bool is_variadic = false;
     Location location{};
   };
 
@@ -65,6 +70,7 @@ class Script {
   /// Throws on a syntax error. `mutex` is held while compiling: scripts that can call each other
   /// share one.
   Script(std::shared_ptr<const Source> source, const Environment& environment,
+         const ImportFolders& folders = {},
          std::shared_ptr<std::recursive_mutex> mutex = std::make_shared<std::recursive_mutex>());
   ~Script();
 
@@ -77,6 +83,15 @@ class Script {
   /// The signature of one of `definitions()`, with no result unless its return is annotated.
   /// Compiles no body. See `read_annotation` for the parameters' spellings.
   ir::Schema signature(const Definition& definition) const;
+
+  /// The type of one of its parameters, or with an index past the last that of its result. Empty if
+  /// it has no annotation that TorchScript can read.
+  std::optional<ir::Type> annotation(const Definition& definition, std::size_t index) const;
+
+  /// Compiles it for the operator's types, as `emit_decomposition` says.
+  std::unique_ptr<ir::Graph> decomposition(const Definition& definition, const Operator& op,
+                                           llvm::ArrayRef<std::optional<std::string>> keywords,
+                                           const Operator* otherwise) const;
 
   /// The function of one of `definitions()`. Throws if it does not compile.
   const ir::Function& function(const Definition& definition) const;

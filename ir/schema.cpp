@@ -109,4 +109,16 @@ std::string to_string(const Schema& schema) {
                      results);
 }
 
+Type return_type_of(const Schema& schema) {
+  if (schema.results.size() <= 1) {
+    return schema.results.empty() ? TypeKind::None : schema.results.front().type;
+  }
+  std::vector<Type> types;
+  types.reserve(schema.results.size());
+  for (const Parameter& result : schema.results) {
+    types.push_back(result.type);
+  }
+  return Type::tuple(std::move(types));
+}
+
 }  // namespace taper::ir

@@ -55,4 +55,7 @@ Schema parse_schema(std::string_view text);
 
 std::string to_string(const Schema& schema);
 
+/// What a function returns in place of the schema's results: None, the only one, or a tuple.
+Type return_type_of(const Schema& schema);
+
 }  // namespace taper::ir

@@ -17,12 +17,6 @@
 namespace taper::passes {
 namespace {
 
-bool names_operator(llvm::ArrayRef<std::string> names, const ir::Schema& schema) {
-  const std::string overload = schema.overload.empty() ? "default" : schema.overload;
-  return llvm::is_contained(names, schema.name) ||
-         llvm::is_contained(names, schema.name + "." + overload);
-}
-
 // What is left of the limit on inlining. A call is admitted only if all that it leads to fits, so
 // that one far past the limit costs nothing, and not the decomposition of as much as does fit.
 class InliningAllowance {

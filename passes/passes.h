@@ -9,6 +9,7 @@ void inline_calls(ir::Graph& graph, const Options& options);
 void decompose(ir::Graph& graph, const Options& options);
 void differentiate(ir::Graph& graph, const Options& options);
 void drop_gradient_modes(ir::Graph& graph, const Options& options);
+void lower(ir::Graph& graph, const Options& options);
 void peephole(ir::Graph& graph, const Options& options);
 void propagate_constants(ir::Graph& graph, const Options& options);
 void pool_constants(ir::Graph& graph, const Options& options);

@@ -5,7 +5,9 @@
 #include <initializer_list>
 
 #include "core/error.h"
+#include "core/exceptions.h"
 #include "ir/type_text.h"
+#include "ir/verifier.h"
 #include "passes/editing.h"
 #include "passes/passes.h"
 #include "trace/signature.h"
@@ -18,6 +20,7 @@ constexpr auto pass_rows = std::to_array<Pass>({
     {"decompose", "Expand operators and calls, folding whatever their arguments decide", decompose},
     {"differentiate", "As decompose, with each gradient written out, or else that of the result",
      differentiate},
+    {"lower-to", "Leave only these operators; 'core' is Core ATen", lower},
     {"drop-grad-modes", "Settle what a program that asks for no gradient says about them",
      drop_gradient_modes},
     {"peephole", "Apply exact algebraic rules", peephole},
@@ -52,12 +55,83 @@ void shrink(ir::Graph& graph, const Options& options) {
              {peephole, pool_constants, eliminate_common_subexpressions, eliminate_dead_code});
 }
 
+void run_watched(const Pass& pass, ir::Graph& graph, const Options& options,
+                 llvm::function_ref<void()> run) {
+  if (llvm::is_contained(options.disabled_passes, pass.name)) {
+    return;
+  }
+  if (options.around_pass) {
+    options.around_pass(pass, [&]() -> const ir::Graph& {
+      run();
+      return graph;
+    });
+  } else {
+    run();
+  }
+}
+
+void forget_computed_facts(ir::Graph& graph) {
+  for_each_value(graph, [&](ir::Value* value) {
+    const bool is_given = ir::constant_of(value) != nullptr ||
+                          (value->node() == nullptr && value->block() == &graph.body());
+    if (!is_given && ir::mentions(value->type, ir::TypeKind::Tensor)) {
+      value->type = ir::without_facts(value->type);
+    }
+  });
+}
+
+// Gives whether it changed the graph. The layouts that follow from a change are then unknown.
+bool run_user_pass(const UserPass& pass, ir::Graph& graph, const Options& options) {
+  bool has_changed = false;
+  run_watched({pass.name, pass.description, nullptr}, graph, options, [&] {
+    const ir::Type result = ir::without_facts(graph.body().output()->type);
+    const std::size_t input_count = graph.body().inputs().size();
+    try {
+      has_changed = pass.run(graph, options.environment);
+    } catch (...) {
+      const Error error = current_error();
+      fail(error.kind(), "the pass '{}' failed: {}", pass.name, error.message());
+    }
+    try {
+      if (has_changed) {
+        forget_computed_facts(graph);
+        ir::verify(graph);
+      }
+    } catch (const Error& error) {
+      fail(ErrorKind::Compile, "the pass '{}' left invalid IR:\n{}", pass.name, error.what());
+    }
+    if (graph.body().inputs().size() != input_count ||
+        !ir::is_subtype(graph.body().output()->type, result)) {
+      fail(ErrorKind::Compile, "the pass '{}' changed what the graph takes or returns", pass.name);
+    }
+  });
+  return has_changed;
+}
+
+// `settle` follows each one that has changed the graph.
+void run_user_passes(PassStage stage, ir::Graph& graph, const Options& options,
+                     llvm::function_ref<void(const UserPass&)> settle) {
+  for (const UserPass& pass : options.environment.scripts.passes()) {
+    if (pass.stage == stage && run_user_pass(pass, graph, options)) {
+      settle(pass);
+      shrink(graph, options);
+    }
+  }
+}
+
+const UserPass* find_user_pass(std::string_view name, const Options& options) {
+  const llvm::ArrayRef<UserPass> passes = options.environment.scripts.passes();
+  const auto* found = std::ranges::find(passes, name, &UserPass::name);
+  return found != passes.end() ? found : nullptr;
+}
+
 // Layouts wait for `decompose`. Inferring any would compile decompositions that no call may reach.
 void simplify_for_any_layout(ir::Graph& graph, Options options) {
   options.infers_layouts = false;
   run_passes(graph, options,
              {inline_calls, drop_gradient_modes, unroll_loops, propagate_constants});
   shrink(graph, options);
+  run_user_passes(PassStage::BeforeSpecializing, graph, options, [](const UserPass& /*pass*/) {});
 }
 
 void forget_tensor_facts(ir::Graph& graph) {
@@ -79,6 +153,12 @@ void check_operator(std::string_view name, const OperatorRegistry& operators) {
 
 }  // namespace
 
+bool names_operator(llvm::ArrayRef<std::string> names, const ir::Schema& schema) {
+  const std::string overload = schema.overload.empty() ? "default" : schema.overload;
+  return llvm::is_contained(names, schema.name) ||
+         llvm::is_contained(names, schema.name + "." + overload);
+}
+
 llvm::ArrayRef<Pass> all_passes() {
   return pass_rows;
 }
@@ -90,7 +170,7 @@ const Pass* find_pass(std::string_view name) {
 
 void check_options(const Options& options) {
   for (const std::string& name : options.disabled_passes) {
-    if (find_pass(name) == nullptr) {
+    if (find_pass(name) == nullptr && find_user_pass(name, options) == nullptr) {
       fail(ErrorKind::Input, "there is no pass '{}'; see taper-opt --list-passes", name);
     }
   }
@@ -100,27 +180,23 @@ void check_options(const Options& options) {
     }
   }
   for (const std::string& name :
-       llvm::concat<const std::string>(options.decompose_only, options.keep)) {
-    check_operator(name, options.environment.operators);
+       llvm::concat<const std::string>(options.decompose_only, options.keep, options.lower_to)) {
+    if (name != "core" || !llvm::is_contained(options.lower_to, name)) {
+      check_operator(name, options.environment.operators);
+    }
   }
 }
 
 void run_pass(const Pass& pass, ir::Graph& graph, const Options& options) {
-  if (llvm::is_contained(options.disabled_passes, pass.name)) {
-    return;
-  }
-  if (options.around_pass) {
-    options.around_pass(pass, [&]() -> const ir::Graph& {
-      pass.run(graph, options);
-      return graph;
-    });
-  } else {
-    pass.run(graph, options);
-  }
+  run_watched(pass, graph, options, [&] { pass.run(graph, options); });
 }
 
 void run_pass(std::string_view name, ir::Graph& graph, const Options& options) {
-  run_pass(*find_pass(name), graph, options);
+  if (const Pass* pass = find_pass(name)) {
+    run_pass(*pass, graph, options);
+  } else {
+    run_user_pass(*find_user_pass(name, options), graph, options);
+  }
 }
 
 void specialize_inputs(ir::Graph& graph, const Assumptions& arguments) {
@@ -158,8 +234,10 @@ void optimize(ir::Graph& graph, const Options& options) {
 Specialization specialize(const ir::Graph& region, const Options& options, bool optimizes,
                           llvm::function_ref<const Assumptions&()> assume) {
   Specialization result;
+  const Assumptions* assumptions = nullptr;
   const auto run = [&]() -> const ir::Graph& {
-    result = taper::specialize(region, options.environment, assume);
+    result = taper::specialize(region, options.environment,
+                               [&]() -> const Assumptions& { return *(assumptions = &assume()); });
     return *result.graph;
   };
   if (options.around_pass) {
@@ -169,6 +247,13 @@ Specialization specialize(const ir::Graph& region, const Options& options, bool 
   }
   if (optimizes) {
     shrink(*result.graph, options);
+    run_user_passes(
+        PassStage::AfterSpecializing, *result.graph, options, [&](const UserPass& pass) {
+          if (!specialize_again(*result.graph, options.environment, *assumptions)) {
+            fail(ErrorKind::Compile,
+                 "the pass '{}' left code that needs tensor data or has an effect", pass.name);
+          }
+        });
   }
   return result;
 }
@@ -181,6 +266,9 @@ void optimize_and_decompose(ir::Graph& graph, const Options& options) {
   simplify_for_any_layout(graph, options);
   run_passes(graph, after_inlining, {decompose});
   shrink(graph, options);
+  run_user_passes(PassStage::AfterSpecializing, graph, options, [&](const UserPass& /*pass*/) {
+    run_passes(graph, after_inlining, {decompose});
+  });
   run_passes(graph, options, {fuse});
 }
 

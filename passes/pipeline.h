@@ -30,6 +30,8 @@ struct Options {
   /// `decompose` pass expands only `decompose_only`, if there are any, and never `keep`.
   std::vector<std::string> decompose_only{};
   std::vector<std::string> keep{};
+  /// The operators that `lower-to` may leave, beside those. `core` stands for Core ATen.
+  std::vector<std::string> lower_to{};
 
   /// If set, `decompose` specialises the graph to them, as a call would.
   const Assumptions* arguments = nullptr;
@@ -54,7 +56,11 @@ struct Pass {
   void (*run)(ir::Graph&, const Options&);
 };
 
+/// Those that are built in.
 llvm::ArrayRef<Pass> all_passes();
+
+/// Whether one of the names stands for the operator.
+bool names_operator(llvm::ArrayRef<std::string> names, const ir::Schema& schema);
 
 /// Null if there is none.
 const Pass* find_pass(std::string_view name);
@@ -67,6 +73,7 @@ void check_options(const Options& options);
 
 /// Runs the pass through `around_pass`, unless it is disabled.
 void run_pass(const Pass& pass, ir::Graph& graph, const Options& options);
+/// The name may also be that of a user's pass, after which the graph is verified.
 void run_pass(std::string_view name, ir::Graph& graph, const Options& options);
 
 /// Gives the graph's tensor inputs the types of these arguments. Other inputs stay unknown.

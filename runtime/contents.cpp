@@ -75,27 +75,30 @@ void adapt_parsed_graphs(ir::ParsedText& text, passes::Options options) {
     options.relocation = &relocation;
     relocation.move(text.state);
   }
-  bool has_sizes_built_in = false;
   for (const auto& function : text.functions) {
     auto& graph = const_cast<ir::Graph&>(function->graph());  // No one has seen it yet.
-    ir::walk(graph.body(), [&](ir::Node& node) {
-      has_sizes_built_in |= has_trait(node, Trait::HasSizesBuiltIn);
-      if (symbol_of(node) == "aten::tensor"_symbol) {
-        spell_out_requires_grad(node, options.environment.operators);
-      }
-    });
+    adapt_written_graph(graph, options.environment.operators);
     if (options.relocation != nullptr) {
       passes::run_pass("relocate", graph, options);
     }
   }
-  // Such text is right only for the types that it gives.
-  if (has_sizes_built_in) {
-    passes::require_input_types(const_cast<ir::Graph&>(text.functions.front()->graph()),
-                                options.environment.operators);
-  }
 }
 
 }  // namespace
+
+void adapt_written_graph(ir::Graph& graph, const OperatorRegistry& operators) {
+  bool has_sizes_built_in = false;
+  ir::walk(graph.body(), [&](ir::Node& node) {
+    has_sizes_built_in |= has_trait(node, Trait::HasSizesBuiltIn);
+    if (symbol_of(node) == "aten::tensor"_symbol) {
+      spell_out_requires_grad(node, operators);
+    }
+  });
+  // Such a graph is right only for the types that it gives.
+  if (has_sizes_built_in) {
+    passes::require_input_types(graph, operators);
+  }
+}
 
 ModuleContents read_python(UserScript& script) {
   script.define_operators(UserScript::Bodies::WhenCalled);

@@ -44,6 +44,9 @@ struct ReaderContext {
   Turns& turns;
 };
 
+/// Readies a graph that did not come from the front end.
+void adapt_written_graph(ir::Graph& graph, const OperatorRegistry& operators);
+
 /// It also registers what the script's decorators ask for.
 ModuleContents read_python(UserScript& script);
 /// Its weights are in the source's folder, if it came from a file.

@@ -9,6 +9,7 @@
 #include "ir/parser.h"
 #include "passes/pipeline.h"
 #include "passes/relocate.h"
+#include "runtime/graph_access.h"
 #include "runtime/handles.h"
 
 namespace taper {
@@ -35,6 +36,18 @@ Module Library::compile(std::string_view source, const Options& options) const {
   return throwing_only_errors([&] {
     const auto text = std::make_shared<const Source>("<source>", std::string(source));
     return RuntimeAccess::module(*this, text, SourceFormat::Python, options);
+  });
+}
+
+Function Library::compile(const Graph& graph, const Options& options) const {
+  return throwing_only_errors([&] {
+    const Module module = compile("", options);
+    RuntimeAccess::impl(module)->contents = {
+        {"forward"},
+        [function = GraphAccess::function_of(graph)](auto /*name*/) -> const ir::Function& {
+          return *function;
+        }};
+    return module.function();
   });
 }
 
@@ -90,8 +103,9 @@ Module RuntimeAccess::module(const Library& library, const std::shared_ptr<const
   const ReaderContext context{*source, parts.executor.passes(), options, parts.turns};
 
   const bool is_python = format == SourceFormat::Python;
-  parts.script.emplace(is_python ? source : std::make_shared<const Source>(source->name(), ""),
-                       *scope);
+  parts.script.emplace(
+      is_python ? source : std::make_shared<const Source>(source->name(), ""), *scope,
+      is_python ? import_folders(*source, options.import_paths) : frontend::ImportFolders());
   parts.contents = is_python                    ? read_python(*parts.script)
                    : format == SourceFormat::IR ? read_ir(source, context)
                                                 : read_model(bytes, context);

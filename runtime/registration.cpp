@@ -1,5 +1,6 @@
 // The public `Library`'s ways to register things.
 
+#include <dlfcn.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "core/tensor.h"
@@ -7,6 +8,7 @@
 #include "decompositions/native_operator.h"
 #include "decompositions/registration_checks.h"
 #include "decompositions/schema_inference.h"
+#include "runtime/graph_access.h"
 #include "runtime/handles.h"
 
 namespace taper {
@@ -34,7 +36,7 @@ Extensions one_decomposition(Scope& scope, std::string_view name,
 }
 
 Extensions all_decorated(Scope& scope, const std::shared_ptr<const Source>& source) {
-  UserScript script(source, scope);
+  UserScript script(source, scope, import_folders(*source));
   script.define_operators(UserScript::Bodies::Now);
   script.register_decorated();
   return script.extensions();
@@ -64,9 +66,10 @@ const Operator& custom_operator(const Scope& scope, std::string_view name) {
     target.overload = "default";
   }
   const Operator& op = *require_overloads(target, scope.environment().operators).front();
-  if (scope.custom_operators().place_of(op).empty()) {
-    fail(ErrorKind::Compile, "{} is not a custom operator; {}", name,
-         is_built_in(name) ? "register a decomposition for it instead" : "define it first");
+  if (scope.custom_operators().place_of(op).empty() &&
+      scope.environment().operators.built_in_form(op) == nullptr) {
+    fail(ErrorKind::Compile, "{} cannot have a kernel; {}", name,
+         is_built_in(name) ? "only a tensor operator of aten can be replaced" : "define it first");
   }
   return op;
 }
@@ -169,6 +172,37 @@ Registration Library::register_meta(std::string_view name, Kernel meta) {
 Registration Library::register_profiles(const Profiles& profiles) {
   return impl_->commit(
       [&](Scope& /*scope*/) -> Extensions { return {RuntimeAccess::impl(profiles)->snapshot()}; });
+}
+
+Registration Library::register_pass(std::string_view name, PassStage stage,
+                                    std::function<void(const Graph&)> pass) {
+  return impl_->commit([&](Scope& /*scope*/) -> Extensions {
+    const auto is_allowed = [](char next) {
+      return llvm::isAlnum(next) || next == '-' || next == '_';
+    };
+    if (name.empty() || !llvm::isAlpha(name.front()) || !llvm::all_of(name, is_allowed) ||
+        passes::find_pass(name) != nullptr || !pass) {
+      fail(ErrorKind::Compile,
+           "cannot register the pass '{}': it needs a function, and a name of its own such as "
+           "fuse-silu",
+           name);
+    }
+    return {UserPass{std::string(name), "A registered pass", stage,
+                     [pass = std::move(pass)](ir::Graph& graph, const Environment& environment) {
+                       return GraphAccess::lend(graph, environment, pass);
+                     }}};
+  });
+}
+
+void Library::load_plugin(const std::filesystem::path& path) {
+  throwing_only_errors([&] {
+    void* const plugin = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* const entry = plugin != nullptr ? dlsym(plugin, "taper_plugin") : nullptr;
+    if (entry == nullptr) {
+      fail(ErrorKind::Input, "cannot load the plugin '{}': {}", path.string(), dlerror());
+    }
+    reinterpret_cast<decltype(&taper_plugin)>(entry)(*this);
+  });
 }
 
 Registration Library::register_builtin(std::string_view dotted_name, std::string_view name) {

@@ -85,9 +85,12 @@ std::string list_operators(const Environment& environment) {
   return text;
 }
 
-std::string list_passes() {
+std::string list_passes(const Environment& environment) {
   std::string text = "Passes:\n";
   for (const passes::Pass& pass : passes::all_passes()) {
+    text += fmt::format("  --{:<22} {}\n", pass.name, pass.description);
+  }
+  for (const UserPass& pass : environment.scripts.passes()) {
     text += fmt::format("  --{:<22} {}\n", pass.name, pass.description);
   }
   text += "\nPeephole rules:\n";

@@ -15,7 +15,7 @@ std::string list_builtins(const Environment& environment);
 std::string list_operators(const Environment& environment);
 
 /// The passes, and then the peephole rules.
-std::string list_passes();
+std::string list_passes(const Environment& environment);
 
 /// What `torch.var` or `aten::var` resolves to, and how each overload is defined. Throws an input
 /// error if the name is unknown.

@@ -77,13 +77,21 @@ double tolerance_for(llvm::ArrayRef<Value> arguments) {
 
 using Outcome = SampleRunner::Outcome;
 
+// What a report calls the two things that it compares.
+struct Roles {
+  std::string_view model;
+  std::string_view want;
+  std::string_view got;
+};
+
 bool outcomes_agree(const Outcome& got, const Outcome& want) {
   const double tolerance = tolerance_for(want.arguments);
   return !got.error && values_agree(got.result, want.result, tolerance) &&
          values_agree(Value::list(got.arguments), Value::list(want.arguments), tolerance);
 }
 
-std::string show_difference(const Operator& op, llvm::ArrayRef<Value> arguments, const Outcome& got,
+std::string show_difference(const ir::Schema& op, const Roles& roles,
+                            llvm::ArrayRef<Value> arguments, const Outcome& got,
                             const Outcome& want) {
   const auto show = [&](const Outcome& outcome) {
     std::string shown =
@@ -96,14 +104,13 @@ std::string show_difference(const Operator& op, llvm::ArrayRef<Value> arguments,
     }
     return shown;
   };
-  return fmt::format("{}\n  built-in:      {}\n  decomposition: {}", show_arguments(op, arguments),
-                     show(want), show(got));
+  return fmt::format("{}\n  {:<15}{}\n  {:<15}{}", show_arguments(op, arguments), roles.want,
+                     show(want), roles.got, show(got));
 }
 
 // Inputs that the built-in operator rejects say nothing, and nor do those with random results.
-Verdict compare_operator(const Operator& op, const Scope& built_in, const Scope& replaced) {
-  SampleRunner expected(built_in, ir::clone(applying(op)->graph()));
-  SampleRunner actual(replaced, ir::clone(applying(op)->graph()));
+Verdict compare_on_samples(const ir::Schema& op, const Roles& roles, SampleRunner expected,
+                           SampleRunner actual) {
   std::size_t compared = 0;
   std::string difference;
 
@@ -116,17 +123,31 @@ Verdict compare_operator(const Operator& op, const Scope& built_in, const Scope&
     if (outcomes_agree(got, want)) {
       ++compared;
     } else if (outcomes_agree(expected.run(sample(), 1), want)) {
-      difference = show_difference(op, sample(), got, want);
+      difference = show_difference(op, roles, sample(), got, want);
     }
     return difference.empty();
   });
 
   if (!difference.empty()) {
-    return {true, "differs from the built-in operator. The smallest such input is" + difference};
+    return {true,
+            fmt::format("differs from {}. The smallest such input is{}", roles.model, difference)};
   }
   return {false, compared == 0
-                     ? "is not checked: no generated input has a built-in answer"
-                     : fmt::format("agrees with the built-in operator on {} inputs", compared)};
+                     ? fmt::format("is not checked: {} rejects each generated input", roles.model)
+                     : fmt::format("agrees with {} on {} inputs", roles.model, compared)};
+}
+
+Verdict compare_operator(const Operator& op, const Scope& built_in, const Scope& replaced) {
+  return compare_on_samples(op, {"the built-in operator", "built-in:", "decomposition:"},
+                            {built_in, ir::clone(applying(op)->graph())},
+                            {replaced, ir::clone(applying(op)->graph())});
+}
+
+Verdict compare_rewrite(const UserPass& rewrite, const Scope& scope) {
+  return compare_on_samples(rewrite.pattern->signature(),
+                            {"its pattern", "pattern:", "replacement:"},
+                            {scope, ir::clone(rewrite.pattern->graph())},
+                            {scope, ir::clone(rewrite.replacement->graph())});
 }
 
 }  // namespace
@@ -134,7 +155,7 @@ Verdict compare_operator(const Operator& op, const Scope& built_in, const Scope&
 bool check_decompositions(const std::shared_ptr<const Source>& source) {
   const auto root = std::make_shared<const Scope>();
   Scope whole(root);
-  UserScript script(source, whole);
+  UserScript script(source, whole, import_folders(*source));
   script.define_operators(UserScript::Bodies::Now);
   script.register_decorated();
   check_function_names({&script.extensions()});
@@ -157,13 +178,12 @@ bool check_decompositions(const std::shared_ptr<const Source>& source) {
       additions.push_back(extension);
     }
   }
-  if (replacements.empty() && derivatives.empty()) {
-    fail(ErrorKind::Input, "{} has no @register_decomposition or @register_derivative function",
-         source->name());
+  if (replacements.empty() && derivatives.empty() && whole.passes().empty()) {
+    fail(ErrorKind::Input, "{} has no decomposition, derivative or rewrite", source->name());
   }
 
   bool all_agree = true;
-  const auto report = [&](const ir::Function& function, const Operator& op,
+  const auto report = [&](const ir::Function& function, const ir::Schema& op,
                           const Verdict& verdict) {
     fmt::print("{}: '{}' for {} {}\n", file_and_line(function.location()), function.name(),
                op.qualified_name(), verdict.text);
@@ -181,6 +201,9 @@ bool check_decompositions(const std::shared_ptr<const Source>& source) {
     replaced.add(*user);
     const Operator& op = *replaced.environment().operators.find(name_in_schema(user->schema));
     report(*user->derivative.function, op, check_derivative(op, replaced));
+  }
+  for (const UserPass& rewrite : whole.passes()) {
+    report(*rewrite.replacement, rewrite.pattern->signature(), compare_rewrite(rewrite, whole));
   }
   return all_agree;
 }

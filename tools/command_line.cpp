@@ -18,7 +18,7 @@ namespace taper::tools {
 WithoutLlvmFlags::WithoutLlvmFlags() {
   std::vector<cl::Option*> unwanted;
   for (const auto& entry : cl::getRegisteredOptions()) {
-    if (entry.first() != "help" && entry.first() != "h") {
+    if (!llvm::is_contained({"help", "h", "version"}, entry.first())) {
       unwanted.push_back(entry.second);
     }
   }
@@ -26,6 +26,7 @@ WithoutLlvmFlags::WithoutLlvmFlags() {
     option->removeArgument();
   }
   cl::getRegisteredOptions()["help"]->setDescription("Show this help");
+  cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "Taper " TAPER_VERSION "\n"; });
 }
 
 bool CommonFlags::parse(llvm::ArrayRef<const char*> words, llvm::StringRef overview) {
@@ -40,6 +41,7 @@ void CommonFlags::check_output(const std::string& output,
                                llvm::ArrayRef<std::string> others) const {
   std::vector<std::string> inputs = {file};
   llvm::append_range(inputs, decompositions);
+  llvm::append_range(inputs, plugins);
   llvm::append_range(inputs, arguments);
   llvm::append_range(inputs, others);
   for (const std::string& input : inputs) {
@@ -74,7 +76,8 @@ PassMonitor CommonFlags::pass_monitor() const {
 }
 
 Module CommonFlags::load(const Library& library, const std::shared_ptr<const Source>& source,
-                         PassMonitor& monitor, const Options& options) const {
+                         PassMonitor& monitor, Options options) const {
+  options.import_paths.assign(import_paths.begin(), import_paths.end());
   return load_module(library, source, options, [&](passes::Options& passes) {
     passes.disabled_passes.assign(disabled_passes.begin(), disabled_passes.end());
     passes.disabled_rules.assign(disabled_rules.begin(), disabled_rules.end());

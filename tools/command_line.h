@@ -19,7 +19,7 @@ namespace cl = llvm::cl;
 enum ExitStatus { Success = 0, Failure = 1, WrongUsage = 2 };
 
 /// LLVM registers hundreds of flags of its own, some under names that the tools use. This removes
-/// all but `--help` before the flags that derive from it are made.
+/// all but `--help` and `--version` before the flags that derive from it are made.
 struct WithoutLlvmFlags {
   WithoutLlvmFlags();
 };
@@ -34,6 +34,10 @@ struct CommonFlags : WithoutLlvmFlags {
                                        cl::desc("Skip a peephole rule")};
   cl::list<std::string> decompositions{"decompositions", cl::value_desc("file"),
                                        cl::desc("Register a file's decompositions and operators")};
+  cl::list<std::string> plugins{"load-pass-plugin", cl::value_desc("file"),
+                                cl::desc("Load a shared library's passes")};
+  cl::list<std::string> import_paths{"I", cl::Prefix, cl::value_desc("folder"),
+                                     cl::desc("Let scripts import from a folder")};
   cl::list<std::string> sizes{"size", cl::value_desc("NAME=MIN..MAX"),
                               cl::desc("Declare a size that varies, for the ARGs to use")};
   cl::opt<bool> print_after_all{"print-after-all", cl::desc("Print the IR after each pass")};
@@ -57,7 +61,7 @@ struct CommonFlags : WithoutLlvmFlags {
   /// Loads a source as `load_module` does, with passes that follow the flags and that the monitor
   /// watches.
   Module load(const Library& library, const std::shared_ptr<const Source>& source,
-              PassMonitor& monitor, const Options& options = {}) const;
+              PassMonitor& monitor, Options options = {}) const;
 };
 
 /// Prints the complaint, and where to find the right usage.

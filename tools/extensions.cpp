@@ -12,9 +12,16 @@ const CustomOperators& custom_operators_of(const Module& module) {
 
 }  // namespace
 
-Library extended_library(llvm::ArrayRef<std::string> decomposition_files,
-                         llvm::ArrayRef<std::string> profile_files) {
+Library library_with_plugins(llvm::ArrayRef<std::string> plugins) {
   Library library;
+  for (const std::string& path : plugins) {
+    library.load_plugin(path);
+  }
+  return library;
+}
+
+Library extended_library(Library library, llvm::ArrayRef<std::string> decomposition_files,
+                         llvm::ArrayRef<std::string> profile_files) {
   for (const std::string& path : decomposition_files) {
     RuntimeAccess::register_decompositions(library, read_source(path)).release();
   }

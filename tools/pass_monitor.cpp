@@ -14,7 +14,7 @@ void PassMonitor::attach(passes::Options& options) {
   options.around_pass = [this, operators](const passes::Pass& pass,
                                           llvm::function_ref<const ir::Graph&()> run) {
     const ir::Graph* graph = nullptr;
-    Total& total = totals_[pass.name];
+    Total& total = totals_[std::string(pass.name)];
     ++total.runs;
     total.time += time_once([&] { graph = &run(); });
 

@@ -34,7 +34,7 @@ class PassMonitor {
   };
 
   Settings settings_;
-  std::map<std::string_view, Total> totals_;
+  std::map<std::string, Total> totals_;
 };
 
 }  // namespace taper::tools

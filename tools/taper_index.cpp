@@ -64,9 +64,8 @@ std::span<const taper::IndexedName> taper::script_index() {{
     }
     for (const Expression* decorator : function.decorators) {
       const std::string_view name = decorator->is(ExpressionKind::Call) ? (*decorator)[0].text : "";
-      if (name == "register_decomposition" || name == "register_derivative") {
-        add_operators(name == "register_derivative" ? "Derivative" : "Decomposition", path,
-                      (*decorator)[1]);
+      if (llvm::StringRef kind = name; kind.consume_front("register_")) {
+        add_operators(kind.take_front().upper() + kind.drop_front().str(), path, (*decorator)[1]);
       }
     }
   }

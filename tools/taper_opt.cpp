@@ -28,8 +28,8 @@ enum class Emit { IR, Kernel, LLVM, Assembly, CUDA, PTX, Dot };
 
 // One flag of the pipeline.
 struct PassRequest {
-  const passes::Pass* pass = nullptr;    // Null for `-O`.
-  std::vector<std::string> operators{};  // From `--decompose=...`.
+  std::string name;
+  std::vector<std::string> operators{};  // From `--decompose=...` or `--lower-to=...`.
 };
 
 struct OptFlags : CommonFlags {
@@ -67,10 +67,16 @@ struct OptFlags : CommonFlags {
 
   std::vector<PassRequest> pass_requests;
 
-  OptFlags() {
-    add_pass_flag("O", "The whole pipeline", nullptr);
+  explicit OptFlags(llvm::ArrayRef<UserPass> added) {
+    add_pass_flag("O", "The whole pipeline");
     for (const passes::Pass& pass : passes::all_passes()) {
-      add_pass_flag(pass.name, pass.description, &pass);
+      add_pass_flag(pass.name, pass.description);
+    }
+    for (const UserPass& pass : added) {
+      if (cl::getRegisteredOptions().contains(pass.name)) {
+        fail(ErrorKind::Input, "the pass '{}' has the name of one of the tool's flags", pass.name);
+      }
+      add_pass_flag(pass.name, pass.description);
     }
   }
 
@@ -79,34 +85,37 @@ struct OptFlags : CommonFlags {
   }
 
  private:
-  void add_pass_flag(llvm::StringRef name, llvm::StringRef description, const passes::Pass* pass) {
-    if (name != "decompose") {
+  void add_pass_flag(llvm::StringRef name, llvm::StringRef description) {
+    if (name != "decompose" && name != "lower-to") {
       plain_flags_.emplace_back(
           name, cl::desc(description), cl::cat(pass_category_), cl::ValueDisallowed,
-          cl::callback([this, pass](const bool&) { pass_requests.push_back({pass}); }));
+          cl::callback([this, name](const bool&) { pass_requests.push_back({name.str()}); }));
       return;
     }
-    const auto add_request = [this, pass](const std::string& value) {
+    const auto add_request = [this, name](const std::string& value) {
       llvm::SmallVector<llvm::StringRef> operators;
-      llvm::StringRef(value).split(operators, ',', -1, /*KeepEmpty=*/false);
-      pass_requests.push_back({pass, {operators.begin(), operators.end()}});
+      llvm::StringRef(value).split(operators, ',', -1, /*KeepEmpty=*/name != "decompose");
+      pass_requests.push_back({name.str(), {operators.begin(), operators.end()}});
     };
-    decompose_flag_.emplace(name, cl::desc(description), cl::cat(pass_category_), cl::ValueOptional,
-                            cl::value_desc("operators"), cl::callback(add_request));
+    operator_flags_.emplace_back(name, cl::desc(description), cl::cat(pass_category_),
+                                 name == "decompose" ? cl::ValueOptional : cl::ValueRequired,
+                                 cl::value_desc("operators"), cl::callback(add_request));
   }
 
   cl::OptionCategory pass_category_{"Passes, which run in the order given"};
   std::deque<cl::list<bool>> plain_flags_;
-  std::optional<cl::list<std::string>> decompose_flag_;
+  std::deque<cl::list<std::string>> operator_flags_;
 };
 
 void run_passes(ir::Graph& graph, passes::Options options, llvm::ArrayRef<PassRequest> requests) {
   passes::check_options(options);
   for (const PassRequest& request : requests) {
-    options.decompose_only = request.operators;
+    const bool lowers = request.name == "lower-to";
+    options.decompose_only = lowers ? std::vector<std::string>() : request.operators;
+    options.lower_to = lowers ? request.operators : std::vector<std::string>();
     passes::check_options(options);
-    if (request.pass != nullptr) {
-      passes::run_pass(*request.pass, graph, options);
+    if (request.name != "O") {
+      passes::run_pass(request.name, graph, options);
     } else {
       passes::optimize_and_decompose(graph, options);
     }
@@ -239,7 +248,11 @@ std::string transform(const Library& library, const std::shared_ptr<const Source
     passes::run_pass("constant-propagation", graph, options);
     check_profiled_calls(graph, module);
   }
-  if (flags.emit == Emit::IR && (!flags.pass_requests.empty() || !flags.profiles.empty())) {
+  // PyTorch has no operator that checks a type, so there the inputs' own types have to do.
+  const bool is_lowered =
+      !flags.pass_requests.empty() && flags.pass_requests.back().name == "lower-to";
+  if (flags.emit == Emit::IR && !is_lowered &&
+      (!flags.pass_requests.empty() || !flags.profiles.empty())) {
     passes::require_input_types(graph, options.environment.operators);
   }
   return emit(std::move(subject), flags, weights);
@@ -284,7 +297,7 @@ std::string describe_library(const Library& library, const OptFlags& flags) {
   const Environment& environment = RuntimeAccess::environment(module);
   return (flags.list_builtins ? list_builtins(environment) : "") +
          (flags.list_operators ? list_operators(environment) : "") +
-         (flags.list_passes ? list_passes() : "") +
+         (flags.list_passes ? list_passes(environment) : "") +
          (flags.explain.empty() ? "" : explain(module, flags.explain));
 }
 
@@ -303,9 +316,9 @@ ExitStatus check_archive(const Library& library, const std::string& file) {
   return missing.empty() ? Success : Failure;
 }
 
-ExitStatus write_output(const OptFlags& flags) {
+ExitStatus write_output(const OptFlags& flags, const Library& with_plugins) {
   flags.check_output(flags.output, flags.profiles);
-  const Library library = extended_library(flags.decompositions, flags.profiles);
+  const Library library = extended_library(with_plugins, flags.decompositions, flags.profiles);
   if (flags.check) {
     return check_archive(library, flags.file);
   }
@@ -334,8 +347,23 @@ ExitStatus write_output(const OptFlags& flags) {
   return status;
 }
 
+// They are needed before the flags are parsed, since their passes are among those.
+std::vector<std::string> plugins_among(llvm::ArrayRef<const char*> words) {
+  std::vector<std::string> plugins;
+  for (std::size_t index = 1; index < words.size() && words[index] != std::string_view("--");
+       ++index) {
+    const auto [flag, value] = llvm::StringRef(words[index]).split('=');
+    if (flag == "--load-pass-plugin" || flag == "-load-pass-plugin") {
+      plugins.emplace_back(value.empty() && index + 1 < words.size() ? words[++index] : value);
+    }
+  }
+  return plugins;
+}
+
 ExitStatus taper_opt(llvm::ArrayRef<const char*> words) {
-  OptFlags flags;
+  const Library library = library_with_plugins(plugins_among(words));
+  const std::shared_ptr<const Environment> environment = RuntimeAccess::environment(library);
+  OptFlags flags(environment->scripts.passes());
   if (!flags.parse(words,
                    "Runs passes on a function from a Python, IR or .pt file, or from '-'.\n"
                    "ARGs specialise it to their dtypes and shapes.\n")) {
@@ -344,12 +372,13 @@ ExitStatus taper_opt(llvm::ArrayRef<const char*> words) {
   if (flags.file.empty() && !flags.asks_about_library()) {
     return wrong_usage("taper-opt", "No FILE was given");
   }
-  return run_guarded([&] { return write_output(flags); }, print_error);
+  return write_output(flags, library);
 }
 
 }  // namespace
 }  // namespace taper::tools
 
 int main(int count, const char** words) {
-  return taper::tools::taper_opt({words, words + count});
+  using namespace taper::tools;
+  return run_guarded([&] { return taper_opt({words, words + count}); }, print_error);
 }

@@ -68,9 +68,8 @@ struct RunFlags : CommonFlags {
   cl::opt<std::string> record_profiles{
       "record-profiles", cl::value_desc("file"),
       cl::desc("Write the profiles of the custom operators called")};
-  cl::opt<std::string> check{
-      "check-decompositions", cl::value_desc("file"),
-      cl::desc("Check a file's decompositions and derivatives on many inputs")};
+  cl::opt<std::string> check{"check-decompositions", cl::value_desc("file"),
+                             cl::desc("Check a file's decompositions, derivatives and rewrites")};
   cl::opt<bool> batch{"batch",
                       cl::desc("Run command lines from the standard input, each a JSON array")};
 
@@ -175,7 +174,8 @@ void report_speed(llvm::function_ref<void()> call, Microseconds first_call,
 
 ExitStatus run_function(const RunFlags& flags) {
   flags.check_output(flags.record_profiles);
-  const Library library = extended_library(flags.decompositions);
+  const Library library =
+      extended_library(library_with_plugins(flags.plugins), flags.decompositions);
   Options options = flags.options();
   if (!flags.record_profiles.empty()) {
     options.record_profiles.emplace();

@@ -11,7 +11,7 @@ TABLE = Path(__file__).resolve().parent.parent / "builtins" / "aten_schemas.txt"
 HEADER = """\
 # The schemas of the tensor operators, written by tools/update_schemas.py from PyTorch {version}.
 # Lookup is a binary search by name. Overloads are in the order that matching tries them.
-# A comment after a schema says that the operator may draw random numbers.
+# Comments after a schema say that it may draw random numbers, and that it is in Core ATen.
 """
 
 # Operators that no inference script calls: gradients, vendor kernels, quantization and plumbing.
@@ -43,12 +43,16 @@ SCRIPT_ONLY = re.compile(
     r"|aten::(Generator|initial_seed|manual_seed\.generator|seed)"
 )
 
-# Operators of torchvision and torchaudio, and those of Core ATen that would pass for noise.
+# Operators of torchvision and torchaudio, and those that Core ATen has or that users decompose.
 ALSO_WANTED = re.compile(
     r"torchvision::(nms|(ps_)?roi_(align|pool)|deform_conv2d)|torchaudio::_lfilter_core_loop"
     r"|aten::(_adaptive_avg_pool2d|avg_pool2d|convolution|embedding_dense|max_pool2d_with_indices"
     r"|native_(group|layer)_norm)_backward"
     r"|aten::(_native_batch_norm_legit|normal|rrelu_with_noise)_functional"
+    r"|aten::(\w+_backward(_data)?|_batch_norm_(no_update|with_update(_functional)?))(\.(grad_input|out))?"
+    r"|aten::(_addmm_activation|_chunk_cat|_euclidean_dist|_fused_(dropout|rms_norm)|_prelu_kernel"
+    r"|_reshape_alias|_scaled_dot_product_flash_attention_for_cpu|_unsafe_masked_index\w*"
+    r"|_weight_norm_interface|cudnn_batch_norm|retain_grad)"
 )
 
 # Archives from older releases of torchaudio call it.
@@ -123,13 +127,22 @@ def is_random(torch: Any, name: str) -> bool:
     return torch.Tag.nondeterministic_seeded in tags or bare in UNTAGGED_RANDOM
 
 
+def is_core(torch: Any, qualified_name: str) -> bool:
+    name, _, overload = qualified_name.partition(".")
+    packet = getattr(getattr(torch.ops, name.partition("::")[0]), name.partition("::")[2])
+    return torch.Tag.core in getattr(packet, overload or "default").tags
+
+
 def tensor_schemas(torch: Any) -> Iterator[str]:
     eager = set(torch._C._dispatch_get_all_op_names())
     for name in {schema.name for schema in torch._C._jit_get_all_schemas()}:
         for schema in map(str, torch._C._jit_get_schemas_for_operator(name)):
             overload = schema.partition("(")[0]
             if is_wanted(schema, overload in eager and torch._C._dispatch_has_kernel(overload)):
-                yield with_true_aliases(schema) + ("  # random" if is_random(torch, name) else "")
+                notes = ["  # random"] * is_random(torch, name) + ["  # core"] * is_core(
+                    torch, overload
+                )
+                yield with_true_aliases(schema) + "".join(notes)
 
 
 def main() -> None:

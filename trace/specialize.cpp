@@ -19,6 +19,12 @@ bool can_be_produced(const ir::Value* value) {
                        [&](ir::TypeKind kind) { return ir::mentions(value->type, kind); });
 }
 
+void return_as_tuple(ir::Block& body) {
+  ir::Value* tuple = ir::Builder(body).tuple(body.outputs());
+  body.return_node().remove_inputs_from(0);
+  body.add_output(tuple);
+}
+
 // Covers at most `limit` nodes. If it throws, the result's `node_count` says how far it got.
 void specialize_nodes(const ir::Graph& source, const Environment& environment,
                       const Assumptions& assumptions, std::size_t limit, Specialization& result) {
@@ -70,9 +76,7 @@ void specialize_nodes(const ir::Graph& source, const Environment& environment,
   evaluator.finish(outputs, frame, &result.recording);
   result.outputs.assign(outputs.begin(), outputs.end());
 
-  ir::Value* tuple = ir::Builder(body).tuple(body.outputs());
-  body.return_node().remove_inputs_from(0);
-  body.add_output(tuple);
+  return_as_tuple(body);
 }
 
 bool starts_with_tensor_operator(const ir::Graph& graph) {
@@ -102,6 +106,26 @@ void evaluate_partially(ir::Graph& graph, const Environment& environment, const 
   evaluator.evaluate(source, frame);
   evaluator.finish(outputs, frame);
   holder.erase();
+}
+
+bool specialize_again(ir::Graph& graph, const Environment& environment, Assumptions assumptions) {
+  ir::Block& body = graph.body();
+  const llvm::ArrayRef<ir::Value*> outputs = ir::Builder(body).unpack_tuple(body.output());
+  body.return_node().remove_inputs_from(0);
+  for (ir::Value* output : outputs) {
+    body.add_output(output);
+  }
+  assumptions.tape = nullptr;  // Any gradients have been written out.
+  try {
+    evaluate_partially(
+        graph, environment,
+        {.operators = Goal::Operators::Expand, .is_plan = true, .budget = max_planned_nodes},
+        &assumptions);
+  } catch (const NotKnownYet&) {
+    return false;
+  }
+  return_as_tuple(body);
+  return true;
 }
 
 Specialization specialize(const ir::Graph& source, const Environment& environment,

@@ -33,4 +33,8 @@ struct Specialization {
 Specialization specialize(const ir::Graph& source, const Environment& environment,
                           llvm::function_ref<const Assumptions&()> assume);
 
+/// Brings a specialised graph that has been edited back to primitives. Gives false if it now needs
+/// tensor data, which leaves it in pieces.
+bool specialize_again(ir::Graph& graph, const Environment& environment, Assumptions assumptions);
+
 }  // namespace taper

@@ -168,6 +168,7 @@ constexpr auto conversion_rows = std::to_array<Row>({
     {"aten::conjugate.complex(complex a) -> complex", thunk<conjugate>},
 
     {"aten::device(str a) -> Device", thunk<device_from_text>},
+    {"aten::device.of_type(*, str type) -> Device", thunk<device_from_text>},
     {"aten::device.with_index(str type, int index) -> Device", thunk<device_with_index>},
     {"aten::device.Device(Device a) -> Device", first_argument},
     {"prim::type(Device self) -> str", thunk<type_of_device>},

@@ -3,7 +3,7 @@
 from typing import List, Optional
 
 import torch
-from taper import register_decomposition
+from taper import register_decomposition, register_lowering
 from taper.dims import other_dims, product, wrap_dims
 from taper.matrices import matrix_product, require_same_dtype
 from torch import Tensor
@@ -22,8 +22,9 @@ def as_matrices(x: Tensor, batch: List[int], rows: List[int], columns: List[int]
     return x.permute(batch + rows + columns).reshape(sizes)
 
 
-@register_decomposition(aten.tensordot.default)
-def tensordot(self: Tensor, other: Tensor, dims_self: List[int], dims_other: List[int]) -> Tensor:
+def paired(
+    self: Tensor, other: Tensor, dims_self: List[int], dims_other: List[int], by_mm: bool
+) -> Tensor:
     require_same_dtype(self, other)
     if len(dims_self) != len(dims_other):
         raise RuntimeError(f"cannot pair the dimensions {dims_self} with {dims_other}")
@@ -43,8 +44,21 @@ def tensordot(self: Tensor, other: Tensor, dims_self: List[int], dims_other: Lis
             )
 
     rows, columns = other_dims(inner_a, a.dim()), other_dims(inner_b, b.dim())
-    result = matrix_product(as_matrices(a, [], rows, inner_a), as_matrices(b, [], inner_b, columns))
+    left, right = as_matrices(a, [], rows, inner_a), as_matrices(b, [], inner_b, columns)
+    result = torch.mm(left, right) if by_mm else matrix_product(left, right)
     return result.view(sizes_at(a, rows) + sizes_at(b, columns))
+
+
+@register_decomposition(aten.tensordot.default)
+def tensordot(self: Tensor, other: Tensor, dims_self: List[int], dims_other: List[int]) -> Tensor:
+    return paired(self, other, dims_self, dims_other, False)
+
+
+@register_lowering(aten.tensordot.default)
+def tensordot_by_mm(
+    self: Tensor, other: Tensor, dims_self: List[int], dims_other: List[int]
+) -> Tensor:
+    return paired(self, other, dims_self, dims_other, True)
 
 
 @register_decomposition(aten.inner.default)
@@ -53,7 +67,7 @@ def inner(self: Tensor, other: Tensor) -> Tensor:
         return self * other
     if self.size(-1) != other.size(-1):
         raise RuntimeError(f"the last sizes of {self.shape} and {other.shape} differ")
-    return tensordot(self, other, [-1], [-1])
+    return aten.tensordot(self, other, [-1], [-1])
 
 
 def parse_labels(term: str, ellipsis_rank: int) -> List[int]:
@@ -125,7 +139,7 @@ def require_broadcast(operands: List[Tensor], order: List[int]) -> None:
                 size = x.size(dim)
 
 
-def contract(a: Tensor, b: Tensor, dims: List[int]) -> Tensor:
+def contract(a: Tensor, b: Tensor, dims: List[int], by_bmm: bool) -> Tensor:
     """`(a * b).sum(dims, keepdim=True)` for operands of one rank, without forming `a * b`."""
     inner: List[int] = []
     for dim in dims:
@@ -150,9 +164,12 @@ def contract(a: Tensor, b: Tensor, dims: List[int]) -> Tensor:
             batch.append(dim)
 
     # The dimensions of size 1 ride along with the inner ones.
-    result = matrix_product(
-        as_matrices(a, batch, rows, inner + columns), as_matrices(b, batch, inner + rows, columns)
-    )
+    left = as_matrices(a, batch, rows, inner + columns)
+    right = as_matrices(b, batch, inner + rows, columns)
+    if by_bmm:
+        result = torch.bmm(left.unsqueeze(0).flatten(0, -3), right.unsqueeze(0).flatten(0, -3))
+    else:
+        result = matrix_product(left, right)
     order = batch + rows + columns + inner
     sizes = sizes_at(a, batch + rows) + sizes_at(b, columns) + [1] * len(inner)
     return result.view(sizes).permute([order.index(dim) for dim in range(len(order))])
@@ -167,7 +184,9 @@ def unshared_dims(others: List[Tensor], dims: List[int]) -> List[int]:
     return unshared
 
 
-def contract_all(operands: List[Tensor], dims: List[int], path: Optional[List[int]]) -> Tensor:
+def contract_all(
+    operands: List[Tensor], dims: List[int], path: Optional[List[int]], by_bmm: bool
+) -> Tensor:
     """Goes from left to right, or takes the pairs that `path` lists and puts each result last."""
     steps = len(operands) - 1
     if path is not None and len(path) != 2 * steps:
@@ -179,13 +198,14 @@ def contract_all(operands: List[Tensor], dims: List[int], path: Optional[List[in
             raise RuntimeError(f"cannot contract the operands {pair} of {len(operands)}")
         b = operands.pop(pair[1])
         a = operands.pop(pair[0])
-        result = contract(a, b, unshared_dims(operands, dims))
+        result = contract(a, b, unshared_dims(operands, dims), by_bmm)
         operands.insert(0 if path is None else len(operands), result)
     return operands[0]
 
 
-@register_decomposition(aten.einsum.default)
-def einsum(equation: str, tensors: List[Tensor], path: Optional[List[int]]) -> Tensor:
+def evaluated(
+    equation: str, tensors: List[Tensor], path: Optional[List[int]], by_bmm: bool
+) -> Tensor:
     sides = equation.replace(" ", "").split("->")
     terms = sides[0].split(",")
     if len(sides) > 2 or len(terms) != len(tensors):
@@ -205,7 +225,17 @@ def einsum(equation: str, tensors: List[Tensor], path: Optional[List[int]]) -> T
     operands = [aligned(x, each, order) for x, each in zip(tensors, labels)]
     require_broadcast(operands, order)
     summed = list(range(rank, len(order)))
-    result = contract_all(operands, summed, path)
+    result = contract_all(operands, summed, path, by_bmm)
     if len(summed) == 0:
         return result
     return result.sum(summed) if len(tensors) == 1 else result.squeeze(summed)
+
+
+@register_decomposition(aten.einsum.default)
+def einsum(equation: str, tensors: List[Tensor], path: Optional[List[int]]) -> Tensor:
+    return evaluated(equation, tensors, path, False)
+
+
+@register_lowering(aten.einsum.default)
+def einsum_by_bmm(equation: str, tensors: List[Tensor], path: Optional[List[int]]) -> Tensor:
+    return evaluated(equation, tensors, path, True)

@@ -59,11 +59,11 @@ const Value& ArchiveScript::root() const {
 }
 
 std::vector<std::string> ArchiveScript::method_names() const {
-  const std::vector<std::string> hooks = hook_names(state_->scope, state_->root_class());
+  const std::vector<std::string> hooks = hook_names(state_->root_class());
   std::vector<std::string> names;
   for (const auto& [name, overloads] : state_->root_class().methods) {
     // Were `__setstate__` among them, everything that it assigns would count as state.
-    if (takes_self(state_->scope, *overloads.front()) && !llvm::is_contained(hooks, name) &&
+    if (takes_self(*overloads.front()) && !llvm::is_contained(hooks, name) &&
         name != "__setstate__") {
       names.push_back(name.str());
     }
@@ -74,7 +74,7 @@ std::vector<std::string> ArchiveScript::method_names() const {
 
 const ir::Function& ArchiveScript::method(std::string_view name) {
   const Class& module = state_->root_class();
-  const ir::Function& own = compile(state_->scope, *module.methods.lookup(name).front());
+  const ir::Function& own = compile(*module.methods.lookup(name).front());
   if (name == "forward" && !state_->hooked_forward) {
     state_->hooked_forward = with_hooks(state_->scope, module, own);
   }

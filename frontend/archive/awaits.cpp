@@ -69,12 +69,12 @@ ir::Value* Awaits::defer(Emitter& emitter, const Statement& nested) {
   }
 
   emit_statements(inner, nested.body);
-  const auto returns = inner.exits.returns(*graph);
+  const auto returns = inner.exits.returns(graph->body());
   if (returns.size() != 1) {
     throw FailsWhenReached{"the function of this await cannot run"};
   }
   const ir::Type result = returns.front()->input(0)->type;
-  inner.exits.lower(*graph, result);
+  inner.exits.lower(graph->body(), result);
   ir::keep_widened_types(*graph, result, ir::overloads_in(emitter.environment().operators));
   const ir::Schema signature{
       .name = "deferred", .parameters = {{"variables"}}, .results = {{.type = result}}};
@@ -146,7 +146,7 @@ std::unique_ptr<ir::Graph> Awaits::emit_dispatcher(ModuleScope& scope,
   raise_exception(emitter,
                   emitter.constant("an await that waits for an earlier one is not supported here"),
                   "NotImplementedError");
-  emitter.exits.lower(*graph, result);
+  emitter.exits.lower(graph->body(), result);
   return graph;
 }
 

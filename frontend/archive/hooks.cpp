@@ -11,11 +11,11 @@ namespace {
 constexpr std::string_view hooks_before = "__forward_pre_hooks__";
 constexpr std::string_view hooks_after = "__forward_hooks__";
 
-std::vector<std::string> listed_hooks(ModuleScope& scope, const Class& module,
+std::vector<std::string> listed_hooks(const Class& module,
                                       std::string_view list) {
   std::vector<std::string> names;
   if (ModuleConstant* constant = module.constants.lookup(list)) {
-    for (const Value& name : evaluate(scope, *constant).value.to_list()) {
+    for (const Value& name : evaluate(*constant).value.to_list()) {
       names.push_back(name.to_string());
     }
   }
@@ -41,15 +41,15 @@ ir::Value* run_hook(Emitter& emitter, const std::string& name,
 
 }  // namespace
 
-std::vector<std::string> hook_names(ModuleScope& scope, const Class& module) {
-  std::vector<std::string> names = listed_hooks(scope, module, hooks_before);
-  llvm::append_range(names, listed_hooks(scope, module, hooks_after));
+std::vector<std::string> hook_names(const Class& module) {
+  std::vector<std::string> names = listed_hooks(module, hooks_before);
+  llvm::append_range(names, listed_hooks(module, hooks_after));
   return names;
 }
 
 std::unique_ptr<ir::Function> with_hooks(ModuleScope& scope, const Class& module,
                                          const ir::Function& forward) {
-  if (hook_names(scope, module).empty()) {
+  if (hook_names(module).empty()) {
     return nullptr;
   }
   auto graph = std::make_unique<ir::Graph>();
@@ -62,14 +62,14 @@ std::unique_ptr<ir::Function> with_hooks(ModuleScope& scope, const Class& module
 
   ir::Value* self = graph->body().input(0);
   ir::Value* inputs = emitter.builder.tuple(graph->body().inputs().drop_front());
-  for (const std::string& name : listed_hooks(scope, module, hooks_before)) {
+  for (const std::string& name : listed_hooks(module, hooks_before)) {
     ir::Value* given = run_hook(emitter, name, {self, inputs});
     inputs = given->type.is(ir::TypeKind::Tuple) ? given : emitter.builder.tuple(given);
   }
   Arguments arguments = positional(emitter.builder.unpack_tuple(inputs));
   arguments.insert(arguments.begin(), {self});
   ir::Value* result = call_functions(emitter, &forward, arguments);
-  for (const std::string& name : listed_hooks(scope, module, hooks_after)) {
+  for (const std::string& name : listed_hooks(module, hooks_after)) {
     result = run_hook(emitter, name, {self, inputs, result});
   }
 

@@ -10,7 +10,7 @@
 namespace taper::frontend {
 
 /// The methods that are hooks.
-std::vector<std::string> hook_names(ModuleScope& scope, const Class& module);
+std::vector<std::string> hook_names(const Class& module);
 
 /// What calling the module does: `forward`, between its hooks. Null if it has none.
 std::unique_ptr<ir::Function> with_hooks(ModuleScope& scope, const Class& module,

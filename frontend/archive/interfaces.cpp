@@ -69,7 +69,7 @@ ir::Value* emit_child(Emitter& emitter, ir::Value* container, ir::Value* key) {
   const bool is_dict = key->type.is(ir::TypeKind::String);
   std::vector<ir::Type> types;
   std::vector<ir::Value*> items;
-  for (const ir::Parameter& field : read_class(emitter.scope, *definition).fields) {
+  for (const ir::Parameter& field : read_class(*definition).fields) {
     if (field.type.is(ir::TypeKind::Class)) {
       if (is_dict) {
         items.push_back(emitter.constant(field.name));

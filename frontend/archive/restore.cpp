@@ -79,7 +79,7 @@ class Restorer {
     Object& object = object_of(value);
     if (Class* named = scope_.class_of(ir::Type::class_named(object.class_name));
         named != nullptr && named->kind == Class::Kind::Enum) {
-      value = find_member(read_class(scope_, *named), object.find(saved_state));
+      value = find_member(read_class(*named), object.find(saved_state));
       return;
     }
     if (!restored_.insert(&object).second) {
@@ -91,7 +91,7 @@ class Restorer {
     object.attributes.clear();
     restore(state);
     if (const Overloads setter = definition.methods.lookup("__setstate__"); !setter.empty()) {
-      run_setter(compile(scope_, *setter.front()), value, state);
+      run_setter(compile(*setter.front()), value, state);
     } else if (state.kind() == Value::Kind::Dict) {
       for (const ir::Parameter& field : definition.fields) {
         if (const Value* item = dict_of(state).find(field.name)) {
@@ -159,7 +159,7 @@ Class& class_of_object(ModuleScope& scope, const Object& object) {
   if (definition == nullptr || definition->kind != Class::Kind::Plain) {
     fail(ErrorKind::Input, "its code has no class {}", object.class_name);
   }
-  return read_class(scope, *definition);
+  return read_class(*definition);
 }
 
 void restore_objects(ModuleScope& scope, ArchiveNames& names, Archive& archive, RunFunction run) {

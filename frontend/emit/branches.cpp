@@ -5,6 +5,7 @@
 #include <llvm/ADT/SetVector.h>
 
 #include "builtins/coercion.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/typing.h"
 
 namespace taper::frontend {
@@ -37,9 +38,12 @@ Variable pass_out(Emitter& emitter, ir::Node& branch, std::string_view name, con
     }
     ir::Value* value = source->value();
     if (!ir::is_subtype(value->type, type)) {
-      emitter.build_in(*block, [&, variable = source] { value = emitter.read(*variable); });
+      emitter.build_in(*block, [&, variable = source] {
+        value = emitter.convert(emitter.read(*variable), type, name);
+      });
     }
     block->add_output(value);
+    note_number(emitter, *source->value(), *result.value());
     emitter.inherit_dtype_mark(source->value(), result.value());
     if (source->declared && ir::is_subtype(type, *source->declared)) {
       result.declared = source->declared;
@@ -69,6 +73,12 @@ void keep_arm(Emitter& emitter, ir::Node& branch, std::size_t index, const Arm& 
 Variable join_variable(Emitter& emitter, ir::Node& branch, std::string_view name,
                        const Variable* first, const Variable* second) {
   const auto place = [&] { return branch.location.source->position(branch.location.begin).line; };
+  const Variable* only = first == nullptr ? second : second == nullptr ? first : nullptr;
+  if (emitter.is_loose && only != nullptr && only->value() != nullptr) {
+    const Variable none{ir::Builder(branch).constant({}), ir::TypeKind::None};
+    return pass_out(emitter, branch, name, ir::Type::optional(only->type),
+                    {first != nullptr ? first : &none, second != nullptr ? second : &none});
+  }
   if (first == nullptr || second == nullptr) {
     return {.problem =
                 fmt::format("is assigned in only one arm of the branch on line {}", place())};
@@ -87,7 +97,8 @@ Variable join_variable(Emitter& emitter, ir::Node& branch, std::string_view name
   }
 
   const std::optional<ir::Type> type =
-      unify(first->type, second->type, first->declared ? first->declared : second->declared);
+      meet(emitter, open_type(emitter, *first), open_type(emitter, *second),
+           first->declared ? first->declared : second->declared);
   if (!type) {
     return {.problem =
                 fmt::format("is {} in one arm of the branch on line {}, and {} in the other",
@@ -162,14 +173,18 @@ ir::Value* emit_choice(Emitter& emitter, const Condition& condition,
     }
   }
 
-  const std::optional<ir::Type> type = unify(results[0]->type, results[1]->type, hint);
+  const std::optional<ir::Type> type = meet(emitter, results[0]->type, results[1]->type, hint);
   if (!type) {
     emitter.fail("this is {} if its condition holds, but {} if not",
                  annotation_of(results[0]->type), annotation_of(results[1]->type));
   }
   ir::Value* chosen = branch.add_output(*type);
   for (const auto [block, result] : llvm::zip(branch.blocks(), results)) {
-    block->add_output(result);
+    ir::Value* const given = result;
+    emitter.build_in(*block, [&, &arm = *block] {
+      arm.add_output(emitter.convert(given, *type, "this value"));
+    });
+    note_number(emitter, *result, *chosen);
     emitter.inherit_dtype_mark(result, chosen);
   }
   return chosen;

@@ -8,9 +8,11 @@
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/intrinsics.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/methods.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/objects.h"
+#include "frontend/emit/specialized.h"
 #include "frontend/scope/annotations.h"
 #include "frontend/scope/functions.h"
 
@@ -164,7 +166,7 @@ std::vector<const ir::Function*> compile_callee(Emitter& emitter, const Overload
     }
   }
   try {
-    return compile(emitter.scope, overloads);
+    return compile(overloads);
   } catch (const Error& error) {
     throw unwound_through(error, emitter.builder.location);
   }
@@ -184,7 +186,8 @@ ir::Value* call_functions(Emitter& emitter, llvm::ArrayRef<const ir::Function*> 
     emitter.fail("the type that '{}' returns depends on its flags, so they must be True or False",
                  functions.front()->name());
   }
-  const Match match = match_signatures(emitter, signatures, arguments);
+  const Match match =
+      match_signatures(emitter, signatures, adapt_arguments(emitter, signatures, arguments));
   const ir::Function& callee = *candidates[match.candidate];
   if (callee.location() && !callee.location().source->is_built_in()) {
     refuse_spread(emitter, callee.signature(), arguments);
@@ -210,6 +213,9 @@ ir::Value* call_meaning(Emitter& emitter, const Meaning& callee, Expressions wri
                         const ir::Type& hint) {
   if (const auto* path = std::get_if<Path>(&callee)) {
     return call_path(emitter, *path, written, hint);
+  }
+  if (const std::optional<Specializable> function = as_specializable(emitter, callee)) {
+    return call_specialized(emitter, *function, written);
   }
   if (const auto* overloads = std::get_if<Overloads>(&callee)) {
     return call_functions(emitter, compile_callee(emitter, *overloads), nullptr, written);

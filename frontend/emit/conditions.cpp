@@ -222,6 +222,9 @@ ir::Value* emit_truth(Emitter& emitter, ir::Value* value) {
 
 Condition emit_instance_test(Emitter& emitter, Expressions arguments) {
   ir::Value* value = emit(emitter, *arguments[0]);
+  if (emitter.maybe_numbers.contains(value)) {
+    emitter.fail("this is a number on one path and a tensor on another; test it before they join");
+  }
   TypePattern pattern;
   read_pattern(emitter, *arguments[1], pattern);
   if (value->type.is(ir::TypeKind::Any) && llvm::is_contained(pattern.kinds, ir::TypeKind::Tuple)) {

@@ -156,7 +156,10 @@ ir::Value* concatenate(Emitter& emitter, const std::vector<Run>& runs) {
 ir::Value* make_list(Emitter& emitter, std::vector<ir::Value*> items, const ir::Type& hint) {
   const ir::Type element =
       common_type(emitter, items, element_hint(hint, ir::TypeKind::List), ir::TypeKind::Tensor);
-  return emitter.builder.list(element, items);
+  // `[None] * n` is a list of indices to be.
+  const bool is_for_indices = emitter.is_loose && element.is(ir::TypeKind::None);
+  return emitter.builder.list(is_for_indices ? ir::Type::optional(ir::TypeKind::Tensor) : element,
+                              items);
 }
 
 ir::Value* make_checked_tuple(Emitter& emitter, llvm::ArrayRef<ir::Value*> items) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "frontend/emit/gradients.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/typing.h"
 
 namespace taper::frontend {
@@ -50,7 +51,9 @@ Emitter::Emitter(ModuleScope& scope, SyntaxTree& tree, ir::Graph& graph, std::ui
 }
 
 ir::Value* Emitter::call(std::string_view name, llvm::ArrayRef<CallArgument> arguments) {
-  ir::Value* value = call_operator(builder, environment().operators, name, arguments);
+  const Arguments adapted = is_loose ? adapt_arguments(*this, name, arguments) : Arguments();
+  ir::Value* value = call_operator(builder, environment().operators, name,
+                                   is_loose ? llvm::ArrayRef(adapted) : arguments);
   check_last_operator(*this);
   return value;
 }
@@ -81,7 +84,7 @@ ir::Value* Emitter::try_convert(ir::Value* value, const ir::Type& type) {
 }
 
 ir::Value* Emitter::convert(ir::Value* value, const ir::Type& type, std::string_view what) {
-  ir::Value* converted = try_convert(value, type);
+  ir::Value* converted = is_loose ? adapt(*this, value, type) : try_convert(value, type);
   if (converted == nullptr) {
     fail("{} must be {}, not {}{}", what, annotation_of(type), annotation_of(value->type),
          advice_for(value->type));
@@ -93,6 +96,10 @@ ir::Value* Emitter::read(const Variable& variable) {
   ir::Value* value = variable.value();
   if (value->type == variable.type) {
     return value;
+  }
+  if (is_loose && !ir::is_subtype(variable.type, value->type) &&
+      !ir::is_subtype(value->type, variable.type)) {
+    return convert(value, variable.type, value->name);
   }
   ir::Value* refined = builder.cast(value, variable.type);
   refined->name = value->name;

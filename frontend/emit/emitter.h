@@ -1,6 +1,7 @@
 // The state of one function while it is turned into IR, which the other files here share.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -35,8 +36,12 @@ struct Emitter {
   /// False once every path to this point has left.
   bool is_reachable = true;
 
-  /// The annotated return type.
+  /// Whether types are taken as they come, as in a decomposition: see `loose.h`.
+  bool is_loose = false;
+  /// The annotated return type. Where types are loose, a result need not have it.
   std::optional<ir::Type> result{};
+  /// In a decomposition, emits what `return NotImplemented` gives.
+  std::function<ir::Value*(Emitter&)> fall_back{};
   /// In `__init__`, the object, to which assignment adds attributes.
   ir::Value* new_object = nullptr;
   OpenLoop* loop = nullptr;
@@ -53,6 +58,9 @@ struct Emitter {
   llvm::DenseSet<const ir::Value*> module_constants{};
   /// The ints that were written as dtypes. Only that tells `x.view(torch.int32)` from `x.view(3)`.
   llvm::DenseSet<const ir::Value*> dtypes{};
+
+  /// The tensors that stand for a number on some path.
+  llvm::DenseSet<const ir::Value*> maybe_numbers{};
 
   std::size_t steps = 0;
 

@@ -239,9 +239,9 @@ void Exits::mark(ir::Builder& builder, ExitKind kind, llvm::ArrayRef<ir::Value*>
   add_marker(markers_, builder, kind, values);
 }
 
-std::vector<const ir::Node*> Exits::returns(const ir::Graph& graph) const {
-  std::vector<const ir::Node*> found;
-  ir::walk(graph.body(), [&](const ir::Node& node) {
+std::vector<ir::Node*> Exits::returns(ir::Block& body) const {
+  std::vector<ir::Node*> found;
+  ir::walk(body, [&](ir::Node& node) {
     if (node.kind == ir::NodeKind::Return && markers_.lookup(&node) == ExitKind::Return) {
       found.push_back(&node);
     }
@@ -249,9 +249,9 @@ std::vector<const ir::Node*> Exits::returns(const ir::Graph& graph) const {
   return found;
 }
 
-void Exits::lower(ir::Graph& graph, const ir::Type& result) {
-  lower_loops(markers_, graph.body(), result);
-  RegionLowering(markers_, graph.body()).lower({result});
+void Exits::lower(ir::Block& body, const ir::Type& result) {
+  lower_loops(markers_, body, result);
+  RegionLowering(markers_, body).lower({result});
 }
 
 }  // namespace taper::frontend

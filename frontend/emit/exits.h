@@ -25,12 +25,12 @@ class Exits {
   /// Nothing may follow the marker in its block.
   void mark(ir::Builder& builder, ExitKind kind, llvm::ArrayRef<ir::Value*> values);
 
-  /// The markers of the returns in the graph, in order.
-  std::vector<const ir::Node*> returns(const ir::Graph& graph) const;
+  /// The markers of the returns in the function's body, in order.
+  std::vector<ir::Node*> returns(ir::Block& body) const;
 
-  /// Removes every marker, and gives each loop's body and the graph their outputs. Every path
+  /// Removes every marker, and gives each loop's body and the function's their outputs. Every path
   /// through those must end with a marker.
-  void lower(ir::Graph& graph, const ir::Type& result);
+  void lower(ir::Block& body, const ir::Type& result);
 
  private:
   llvm::DenseMap<const ir::Node*, ExitKind> markers_;

@@ -3,6 +3,7 @@
 #include "frontend/emit/calls.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/displays.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/operators.h"
 #include "frontend/emit/strings.h"
@@ -36,6 +37,19 @@ ir::Value* emit_conditional(Emitter& emitter, const Expression& expression, cons
       hint.is(ir::TypeKind::Any) ? std::nullopt : std::optional(hint));
 }
 
+// `stride or size` is one of the two. Of anything but containers, `or` still gives a bool.
+ir::Value* emit_either(Emitter& emitter, const Expression& expression) {
+  const Variable* first =
+      expression[0].is(ExpressionKind::Name) ? emitter.variables.find(expression[0].text) : nullptr;
+  if (expression.symbol != TokenKind::Or || expression.operands.size() != 2 || first == nullptr ||
+      !is_sequence_type(ir::without_none(first->type))) {
+    return emit_condition(emitter, expression).value;
+  }
+  return emit_choice(
+      emitter, emit_condition(emitter, expression[0]), [&] { return emit(emitter, expression[0]); },
+      [&] { return emit(emitter, expression[1]); });
+}
+
 SliceParts emit_slice(Emitter& emitter, const Expression& slice) {
   const auto part = [&](std::size_t index) {
     return slice.operands[index] != nullptr ? emit(emitter, slice[index]) : nullptr;
@@ -62,11 +76,18 @@ Meaning dispatch_expression(Emitter& emitter, const Expression& expression, cons
     case ExpressionKind::Unary:
       return expression.symbol == TokenKind::Not
                  ? emit_condition(emitter, expression).value
-                 : emit_unary(emitter, expression.symbol, emit(emitter, expression[0]));
+                 : emit_unary(emitter, expression.symbol,
+                              present(emitter, emit(emitter, expression[0])));
     case ExpressionKind::Binary:
       return emit_arithmetic(emitter, expression, hint);
     case ExpressionKind::Logical:
-      return emit_condition(emitter, expression).value;
+      return emitter.is_loose ? emit_either(emitter, expression)
+                              : emit_condition(emitter, expression).value;
+    case ExpressionKind::Lambda:
+      if (!emitter.is_loose) {
+        emitter.fail("'lambda' is not supported");
+      }
+      return Closure{expression.definition, &emitter};
     case ExpressionKind::Comparisons:
       return emit_comparisons(emitter, expression);
     case ExpressionKind::Conditional:

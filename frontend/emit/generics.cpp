@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "frontend/emit/statements.h"
+#include "frontend/emit/specialized.h"
 #include "frontend/syntax/parser.h"
 
 namespace taper::frontend {
@@ -36,31 +36,32 @@ def sort(items, reverse):
         width *= 2
 )";
 
-ir::Value* instantiate(Emitter& emitter, std::string_view text,
-                       llvm::ArrayRef<ir::Value*> arguments) {
+constexpr std::string_view generic_reduce = R"(
+def reduce(function, items, total=None):
+    rest = list(items)
+    if total is None:
+        total = rest.pop(0)
+    for item in rest:
+        total = function(total, item)
+    return total
+)";
+
+template <typename Given>
+ir::Value* instantiate(Emitter& emitter, std::string_view text, const Given& arguments) {
   SyntaxTree tree(
       std::make_shared<const Source>("<builtin>", std::string(text), Source::Origin::BuiltIn));
-  const Statement* definition = parse_file(tree).front();
-  ir::Schema signature;
-  for (const ir::Value* argument : arguments) {
-    signature.parameters.push_back({.type = argument->type});
-  }
-
-  ir::Graph graph;
-  Emitter inner(emitter.scope, tree, graph, 0);  // Before the file can have hidden any builtin.
-  try {
-    emit_body(inner, {definition, definition}, signature);
-  } catch (const Error& error) {
-    emitter.fail("{}", error.message());
-  }
-  const auto site = std::make_shared<const CallSite>(CallSite{emitter.builder.location});
-  return emitter.builder.copy_body(graph.body(), arguments, site).front();
+  // At position 0, the file cannot have hidden any builtin.
+  return call_specialized(emitter, {*parse_file(tree).front(), emitter.scope, tree, 0}, arguments);
 }
 
 }  // namespace
 
 ir::Value* emit_generic_sum(Emitter& emitter, ir::Value* items, ir::Value* start) {
-  return instantiate(emitter, generic_sum, {items, start});
+  return instantiate(emitter, generic_sum, std::vector<GivenArgument>{{items}, {start}});
+}
+
+ir::Value* emit_generic_reduce(Emitter& emitter, Expressions written) {
+  return instantiate(emitter, generic_reduce, written);
 }
 
 ir::Value* emit_sort(Emitter& emitter, ir::Value* list, Arguments arguments) {
@@ -71,7 +72,8 @@ ir::Value* emit_sort(Emitter& emitter, ir::Value* list, Arguments arguments) {
   const ir::Schema signature{"sort", "", {{"reverse", ir::TypeKind::Bool, Value(false)}}};
   const Match match =
       match_call(emitter.builder, emitter.environment().operators, "sort", {&signature}, arguments);
-  return instantiate(emitter, generic_merge_sort, {list, match.inputs.front()});
+  return instantiate(emitter, generic_merge_sort,
+                     std::vector<GivenArgument>{{list}, {match.inputs.front()}});
 }
 
 }  // namespace taper::frontend

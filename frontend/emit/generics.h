@@ -12,4 +12,7 @@ ir::Value* emit_generic_sum(Emitter& emitter, ir::Value* items, ir::Value* start
 /// `list.sort(...)`, which is stable. Objects are compared with their `__lt__`.
 ir::Value* emit_sort(Emitter& emitter, ir::Value* list, Arguments arguments);
 
+/// `functools.reduce`.
+ir::Value* emit_generic_reduce(Emitter& emitter, Expressions written);
+
 }  // namespace taper::frontend

@@ -10,9 +10,13 @@
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/generics.h"
+#include "frontend/emit/loose.h"
+#include "frontend/emit/methods.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/operators.h"
+#include "frontend/emit/promoted.h"
+#include "frontend/emit/statements.h"
 #include "frontend/emit/strings.h"
 #include "frontend/emit/typing.h"
 #include "frontend/scope/annotations.h"
@@ -43,7 +47,7 @@ struct IntrinsicCall {
 ir::Value* expand_special(const IntrinsicCall& call) {
   const Arguments arguments = emit_arguments(call.emitter, call.written);
   if (arguments.size() == 1) {
-    ir::Value* value = arguments.front().value;
+    ir::Value* value = present(call.emitter, arguments.front().value);
     if (annotation_of(value->type) == call.path) {
       return value;
     }
@@ -203,10 +207,10 @@ std::pair<std::string_view, bool> find_named_attribute(Emitter& emitter, const i
   if (!name.is_string()) {
     emitter.fail("the name of the attribute must be a literal string");
   }
-  if (emitter.scope.class_of(object->type) == nullptr && object->type.fields().empty()) {
-    emitter.fail("only the attributes of a class or a named tuple can be looked up by name");
-  }
   const std::string& text = name.literal.to_string();
+  if (emitter.scope.class_of(object->type) == nullptr && object->type.fields().empty()) {
+    return {text, has_builtin_attribute(emitter, object->type, text)};
+  }
   return {text, llvm::is_contained(attribute_names(emitter, object->type), text)};
 }
 
@@ -254,6 +258,88 @@ ir::Value* expand_wait(const IntrinsicCall& call) {
   return call.value(0);
 }
 
+// `torch._check(condition, lambda: message)`. The message is computed only if it is needed.
+ir::Value* expand_check(const IntrinsicCall& call) {
+  Emitter& emitter = call.emitter;
+  const auto fail = [&] {
+    const Expression* message = call.written.size() > 1 ? call.written[1] : nullptr;
+    message = message != nullptr && message->is(ExpressionKind::Keyword) ? &(*message)[0] : message;
+    ir::Value* text = message == nullptr
+                          ? emitter.constant(std::string(emitter.tree.text(call[0].span)))
+                      : message->is(ExpressionKind::Lambda)
+                          ? emit(emitter, (*message->definition->body.front())[0])
+                      : message->is(ExpressionKind::Name)
+                          ? call_meaning(emitter, emit_meaning(emitter, *message), {})
+                          : emit(emitter, *message);
+    raise_exception(emitter, emit_str(emitter, text),
+                    call.path.ends_with("value")   ? "ValueError"
+                    : call.path.ends_with("index") ? "IndexError"
+                                                   : "RuntimeError");
+  };
+  ir::Value* none = emitter.constant({});
+  emit_branch(emitter, emit_condition(emitter, call[0]), [] {}, fail);
+  return none;
+}
+
+ir::Value* expand_elementwise_dtypes(const IntrinsicCall& call) {
+  const Arguments arguments = emit_arguments(call.emitter, call.written);
+  if (arguments.back().keyword != "type_promotion_kind") {
+    call.emitter.fail("elementwise_dtypes needs type_promotion_kind= after its operands");
+  }
+  const auto operands =
+      llvm::map_range(llvm::drop_end(arguments), std::mem_fn(&CallArgument::value));
+  return emit_elementwise_dtypes(call.emitter, llvm::to_vector(operands), arguments.back().value);
+}
+
+ir::Value* expand_reduce(const IntrinsicCall& call) {
+  return emit_generic_reduce(call.emitter, call.written);
+}
+
+ir::Value* expand_cast(const IntrinsicCall& call) {
+  return call.value(1);
+}
+
+template <TokenKind Symbol>
+ir::Value* expand_operator(const IntrinsicCall& call) {
+  ir::Value* left = call.value(0);
+  return emit_binary(call.emitter, Symbol, left, call.value(1));
+}
+
+// `torch.LongTensor([1, 2])` takes elements, and `torch.LongTensor(2, 3)` sizes.
+template <DType Element>
+ir::Value* expand_typed_tensor(const IntrinsicCall& call) {
+  Arguments arguments = emit_arguments(call.emitter, call.written);
+  const bool has_elements =
+      arguments.size() == 1 && is_sequence_type(arguments.front().value->type);
+  if (arguments.empty()) {
+    arguments.push_back({call.emitter.constant(0)});
+  }
+  const ir::Node* source = has_elements ? arguments.front().value->node() : nullptr;
+  const bool is_size = source != nullptr && symbol_of(*source) == "aten::size"_symbol;
+  arguments.push_back({call.emitter.constant(Element), "dtype"});
+  return call.emitter.call(has_elements && !is_size ? "aten::tensor" : "aten::empty", arguments);
+}
+
+// `torch.einsum(a, [0, 1], b, [1], [0])` gives each operand a list of labels.
+ir::Value* expand_einsum(const IntrinsicCall& call) {
+  Emitter& emitter = call.emitter;
+  const Arguments arguments = emit_arguments(emitter, call.written);
+  if (!arguments.front().value->type.is(ir::TypeKind::Tensor)) {
+    return call.call_builtin(arguments);
+  }
+  const ir::Type labels = ir::Type::list(ir::TypeKind::Int);
+  std::array<std::vector<ir::Value*>, 2> parts;
+  for (const auto [index, argument] : llvm::enumerate(arguments)) {
+    const bool is_labels = index % 2 == 1 || index + 1 == arguments.size();
+    parts[is_labels ? 1 : 0].push_back(
+        emitter.convert(argument.value, is_labels ? labels : ir::TypeKind::Tensor, "the argument"));
+  }
+  return call_functions(
+      emitter, emitter.environment().scripts.functions("torch.linear_algebra._einsum_by_lists"),
+      positional({emitter.builder.list(ir::TypeKind::Tensor, parts[0]),
+                  emitter.builder.list(labels, parts[1])}));
+}
+
 struct Intrinsic {
   std::string_view path;
   ir::Value* (*expand)(const IntrinsicCall&);
@@ -268,6 +354,7 @@ constexpr auto intrinsics = std::to_array<Intrinsic>({
     {"complex", expand_special},
     {"dict", expand_dict},
     {"float", expand_special},
+    {"functools.reduce", expand_reduce, 2, 3},
     {"hasattr", expand_hasattr, 2, 2},
     {"hash", expand_special},
     {"int", expand_special},
@@ -276,15 +363,32 @@ constexpr auto intrinsics = std::to_array<Intrinsic>({
     {"list", expand_list, 0, 1},
     {"max", expand_extreme, 1},
     {"min", expand_extreme, 1},
+    {"operator.add", expand_operator<TokenKind::Plus>, 2, 2},
+    {"operator.mul", expand_operator<TokenKind::Star>, 2, 2},
     {"print", expand_print},
     {"repr", expand_special},
     {"sorted", expand_sorted, 1},
     {"str", expand_str, 0, 1},
     {"sum", expand_sum, 1},
     {"tuple", expand_tuple, 0, 1},
+    {"typing.cast", expand_cast, 2, 2},
     {"warnings.warn", expand_warn, 1},
 
+    {"torch.BoolTensor", expand_typed_tensor<DType::Bool>},
+    {"torch.ByteTensor", expand_typed_tensor<DType::UInt8>},
+    {"torch.CharTensor", expand_typed_tensor<DType::Int8>},
+    {"torch.DoubleTensor", expand_typed_tensor<DType::Float64>},
+    {"torch.FloatTensor", expand_typed_tensor<DType::Float32>},
+    {"torch.HalfTensor", expand_typed_tensor<DType::Float16>},
+    {"torch.IntTensor", expand_typed_tensor<DType::Int32>},
+    {"torch.LongTensor", expand_typed_tensor<DType::Int64>},
+    {"torch.ShortTensor", expand_typed_tensor<DType::Int16>},
+    {"torch.einsum", expand_einsum, 1},
     {"torch.Size", expand_size, 0, 1},
+    {"torch._check", expand_check, 1, 2},
+    {"torch._check_index", expand_check, 1, 2},
+    {"torch._check_value", expand_check, 1, 2},
+    {"torch._prims_common.elementwise_dtypes", expand_elementwise_dtypes, 2},
     {"torch.is_tensor", expand_is_tensor, 1, 1},
     {"torch.jit.Attribute", expand_attribute, 2, 2},
     {"torch.jit.annotate", expand_annotate, 2, 2},

@@ -8,6 +8,7 @@
 #include "frontend/emit/constant_values.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/names.h"
 #include "frontend/scope/classes.h"
 
@@ -170,12 +171,13 @@ Iterable emit_iterable(Emitter& emitter, const Expression& expression) {
   const Meaning meaning = emit_meaning(emitter, expression);
   if (Class* const* named = std::get_if<Class*>(&meaning);
       named != nullptr && (*named)->kind == Class::Kind::Enum) {
-    return iterate_enum(emitter, read_class(emitter.scope, **named));
+    return iterate_enum(emitter, read_class(**named));
   }
   return iterable_of(emitter, value_of(emitter, meaning));
 }
 
 Iterable iterable_of(Emitter& emitter, ir::Value* value) {
+  value = present(emitter, value);
   const auto by = [&emitter, value](std::string_view name, ir::Value* dim) {
     return Iterable{.length = emitter.apply("aten::len", {value}),
                     .item_at = [&emitter, value, name, dim](ir::Value* index) {

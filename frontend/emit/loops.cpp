@@ -8,8 +8,8 @@
 #include "frontend/emit/assignments.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/iteration.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/statements.h"
-#include "frontend/emit/typing.h"
 
 namespace taper::frontend {
 
@@ -102,7 +102,10 @@ void find_carried(Emitter& emitter, OpenLoop& loop, const NameSet& assigned) {
                                        ? variable.declared.value_or(variable.type)
                                        : variable.type;
     if (const auto entry = needed.find(name); entry != needed.end()) {
-      type = entry->second ? unify(*type, *entry->second, variable.declared) : std::nullopt;
+      type = entry->second
+                 ? meet(emitter, *type == variable.type ? open_type(emitter, variable) : *type,
+                        *entry->second, variable.declared)
+                 : std::nullopt;
     }
 
     if (type && variable.value() != nullptr) {
@@ -129,10 +132,15 @@ void end_iteration(Emitter& emitter, bool is_break) {
       values.push_back(emitter.read(last));
       continue;
     }
+    if (emitter.is_loose && last.value() != nullptr &&
+        meet(emitter, initial.type, last.type) == initial.type) {
+      values.push_back(emitter.convert(emitter.read(last), initial.type, name));
+      continue;
+    }
     auto& needed =
         emitter.loop_types[&loop.statement].try_emplace(name, initial.type).first->second;
     needed = needed && last.value() != nullptr && loop.may_widen
-                 ? unify(*needed, last.type, initial.declared)
+                 ? meet(emitter, *needed, last.type, initial.declared)
                  : std::nullopt;
     loop.must_retry = true;
   }
@@ -148,6 +156,7 @@ void bind_carried(Emitter& emitter, const OpenLoop& loop,
   for (const auto& [name, initial] : loop.carried) {
     ir::Value* value = add_value(initial.type);
     value->name = name;
+    note_number(emitter, *initial.value(), *value);
     emitter.variables.set(name, {value, initial.type, initial.declared});
   }
 }

@@ -6,8 +6,10 @@
 #include "frontend/emit/calls.h"
 #include "frontend/emit/dispatch.h"
 #include "frontend/emit/generics.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/strings.h"
+#include "frontend/emit/subscripts.h"
 #include "frontend/emit/suggestions.h"
 
 namespace taper::frontend {
@@ -168,6 +170,18 @@ ir::Value* emit_builtin_property(Emitter& emitter, ir::Value* object, std::strin
   return value;
 }
 
+bool has_builtin_attribute(const Emitter& emitter, const ir::Type& type, std::string_view name) {
+  if (type.is(ir::TypeKind::Any) || type.is(ir::TypeKind::Union)) {
+    emitter.fail("the attributes of {} are not known{}", annotation_of(type), advice_for(type));
+  }
+  const bool is_scripted =
+      type.is(ir::TypeKind::Tensor) &&
+      (name == "tolist" || name == "new_tensor" ||
+       !emitter.environment().scripts.functions(fmt::format("torch.Tensor.{}", name)).empty());
+  return is_scripted || find_member_row(builtin_properties, type, name) != nullptr ||
+         !operator_for(emitter, type, name).empty();
+}
+
 void check_method(Emitter& emitter, const BoundMethod& method) {
   const ir::Type& type = method.object->type;
   if (find_method(emitter, type, method.name) == nullptr && !is_to_list(method) &&
@@ -190,6 +204,9 @@ ir::Value* call_method(Emitter& emitter, const BoundMethod& method, Expressions 
   if (const auto functions = scripted_method(emitter, method); !functions.empty()) {
     return call_functions(emitter, functions, object, written);
   }
+  if (name == "__getitem__" && written.size() == 1 && object->type.is(ir::TypeKind::Tensor)) {
+    return get_item(emitter, emit_subscript(emitter, object, *written.front()));
+  }
   if (is_to_list(method) && written.empty()) {
     return emit_to_list(emitter, object, hint);
   }
@@ -202,12 +219,19 @@ ir::Value* call_method(Emitter& emitter, const BoundMethod& method, Expressions 
     fail_method(emitter, method);
   }
   Arguments arguments = emit_arguments(emitter, written, parameter_hints(method));
+  if (const ir::Type* added = arguments.empty() ? nullptr : &arguments.back().value->type) {
+    if (name == "append" || name == "insert") {
+      settle_list(emitter, object, *added);
+    } else if (name == "extend" && !added->elements().empty()) {
+      settle_list(emitter, object, added->element());
+    }
+  }
   if (name == "sort" && object->type.is(ir::TypeKind::List)) {
     return emit_sort(emitter, object, std::move(arguments));
   }
   if (name == "view" && arguments.size() == 1 && arguments[0].keyword.empty() &&
       !emitter.dtypes.contains(arguments[0].value)) {
-    return emitter.apply("aten::view.default", {object, arguments[0].value});
+    return emitter.apply("aten::view.default", {object, present(emitter, arguments[0].value)});
   }
   if (name == "format") {
     for (CallArgument& argument : arguments) {

@@ -16,4 +16,7 @@ void check_method(Emitter& emitter, const BoundMethod& method);
 /// `x.shape`, `z.real` and the like. Null if the object has no such property.
 ir::Value* emit_builtin_property(Emitter& emitter, ir::Value* object, std::string_view name);
 
+/// Whether a value of the type, which is no class, has such a property or method.
+bool has_builtin_attribute(const Emitter& emitter, const ir::Type& type, std::string_view name);
+
 }  // namespace taper::frontend

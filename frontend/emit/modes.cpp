@@ -178,8 +178,8 @@ const ir::Function& function_in_mode(ModuleScope& scope, const ir::Function& fun
     return found->second;
   }
   std::unique_ptr<ir::Graph> graph;
-  if (const ScriptFunction* own = scope.functions_compiled.lookup(&function)) {
-    graph = emit_function(scope, *own, function.signature(), mode);
+  if (const ScriptFunction* own = scope.files().functions_compiled.lookup(&function)) {
+    graph = emit_function(*own, function.signature(), mode);
   } else {
     graph = ir::clone(function.graph());
     llvm::DenseSet<const ir::Node*> settled;

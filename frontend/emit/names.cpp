@@ -3,6 +3,7 @@
 #include "core/dtype.h"
 #include "frontend/emit/constant_values.h"
 #include "frontend/emit/intrinsics.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/methods.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/suggestions.h"
@@ -12,9 +13,10 @@
 namespace taper::frontend {
 namespace {
 
-[[noreturn]] void fail_unreadable(const Emitter& emitter, std::string_view name, Span statement) {
+[[noreturn]] void fail_unreadable(const Emitter& emitter, std::string_view name,
+                                  const Location& statement) {
   emitter.fail("'{}' depends on the statement at {}, and the file is read but not run", name,
-               file_and_line(emitter.scope.tree().locate(statement)));
+               file_and_line(statement));
 }
 
 Meaning meaning_of_path(Emitter& emitter, llvm::StringRef name) {
@@ -48,21 +50,7 @@ bool is_known_function(const Emitter& emitter, const Path& path) {
          !environment.scripts.functions(path.name).empty();
 }
 
-}  // namespace
-
-Meaning look_up(Emitter& emitter, std::string_view name) {
-  if (const Variable* local = emitter.variables.find(name)) {
-    if (!local->problem.empty()) {
-      emitter.fail("'{}' {}", name, local->problem);
-    }
-    if (const auto* imported = std::get_if<Path>(&local->meaning)) {
-      return meaning_of_path(emitter, imported->name);
-    }
-    return local->value() != nullptr ? emitter.read(*local) : local->meaning;
-  }
-
-  require_unpatched(emitter, std::string(name));
-  const Global global = emitter.scope.lookup(name, emitter.position);
+Meaning meaning_of_global(Emitter& emitter, std::string_view name, const Global& global) {
   if (const auto* path = std::get_if<Path>(&global)) {
     return meaning_of_path(emitter, path->name);
   }
@@ -75,34 +63,53 @@ Meaning look_up(Emitter& emitter, std::string_view name) {
   if (ModuleConstant* const* constant = std::get_if<ModuleConstant*>(&global)) {
     return emit_named_constant(emitter, name, **constant);
   }
-  fail_unreadable(emitter, name, std::get<Unreadable>(global).span);
+  const auto& unreadable = std::get<Unreadable>(global);
+  if (unreadable.error) {
+    throw unwound_through(*unreadable.error, emitter.builder.location);
+  }
+  fail_unreadable(emitter, name, unreadable.statement);
+}
+
+}  // namespace
+
+Meaning look_up(Emitter& emitter, std::string_view name) {
+  if (const Variable* local = emitter.variables.find(name)) {
+    if (!local->problem.empty()) {
+      emitter.fail("'{}' {}", name, local->problem);
+    }
+    if (const auto* imported = std::get_if<Path>(&local->meaning)) {
+      return meaning_of_global(emitter, name, emitter.scope.files().follow(*imported));
+    }
+    return local->value() != nullptr ? emitter.read(*local) : local->meaning;
+  }
+  require_unpatched(emitter, std::string(name));
+  return meaning_of_global(emitter, name, emitter.scope.lookup(name, emitter.position));
 }
 
 ir::Value* emit_named_constant(Emitter& emitter, std::string_view name, ModuleConstant& constant) {
-  const TypedValue& evaluated = evaluate(emitter.scope, constant);
-  if (const std::optional<Span> change =
-          emitter.scope.changes().change_to(constant, evaluated.value, emitter.position)) {
-    fail_unreadable(emitter, name, *change);
+  const TypedValue& evaluated = evaluate(constant);
+  if (const Location change = emitter.scope.change_to(constant, emitter.position)) {
+    fail_unreadable(emitter, name, change);
   }
   return emit_module_constant(emitter, evaluated);
 }
 
 void require_unpatched(const Emitter& emitter, const std::string& name) {
-  const std::optional<Span> patch = emitter.scope.changes().patch_of(name);
-  if (patch && patch->begin < emitter.position) {
-    fail_unreadable(emitter, name, *patch);
+  if (const Location patch = emitter.scope.patch_of(name, emitter.position)) {
+    fail_unreadable(emitter, name, patch);
   }
 }
 
 Meaning attribute_of(Emitter& emitter, const Meaning& object, std::string_view name) {
   if (const auto* path = std::get_if<Path>(&object)) {
-    return meaning_of_path(emitter, fmt::format("{}.{}", path->name, name));
+    require_unpatched(emitter, fmt::format("{}.{}", path->name, name));
+    return meaning_of_global(emitter, name, emitter.scope.files().member(*path, name));
   }
   if (Class* const* definition = std::get_if<Class*>(&object)) {
     return class_attribute(emitter, **definition, name);
   }
 
-  ir::Value* value = value_of(emitter, object);
+  ir::Value* value = present(emitter, value_of(emitter, object));
   if (std::optional<Meaning> member = object_attribute(emitter, value, name)) {
     return std::move(*member);
   }

@@ -29,10 +29,14 @@ ir::Value* construct_object(Emitter& emitter, const Class& definition, Expressio
     call_functions(emitter, compile_callee(emitter, *initializer), object, written);
   } else if (definition.kind == Class::Kind::Dataclass) {
     const auto values = match_fields(emitter, definition, written);
+    std::vector<ir::Value*> passed_on = {object};
     for (const auto [field, value] : llvm::zip(definition.fields, values)) {
       store_field(emitter, object, field.name, value);
+      if (field.spelling == "InitVar") {
+        passed_on.push_back(value);
+      }
     }
-    try_call_method(emitter, "__post_init__", {object});
+    try_call_method(emitter, "__post_init__", passed_on);
   } else if (!written.empty()) {
     emitter.fail("{} has no __init__, so it takes no arguments", definition.name);
   }
@@ -91,7 +95,7 @@ ir::Value* find_member(Emitter& emitter, const Class& definition, Expressions wr
 }  // namespace
 
 ir::Value* construct(Emitter& emitter, Class& definition, Expressions written) {
-  read_class(emitter.scope, definition);
+  read_class(definition);
   switch (definition.kind) {
     case Class::Kind::NamedTuple:
       return emitter.builder
@@ -106,7 +110,7 @@ ir::Value* construct(Emitter& emitter, Class& definition, Expressions written) {
 }
 
 Meaning class_attribute(Emitter& emitter, Class& definition, std::string_view name) {
-  read_class(emitter.scope, definition);
+  read_class(definition);
   require_unpatched(emitter, fmt::format("{}.{}", definition.name, name));
   if (const ir::Parameter* member = definition.find_field(name);
       member != nullptr && definition.kind == Class::Kind::Enum) {
@@ -132,7 +136,7 @@ std::optional<Meaning> object_attribute(Emitter& emitter, ir::Value* object,
     return std::nullopt;
   }
 
-  if (const ir::Parameter* field = read_attributes(emitter.scope, *definition).find_field(name);
+  if (const ir::Parameter* field = read_attributes(*definition).find_field(name);
       field != nullptr && object->type.is(ir::TypeKind::Class)) {
     return load_field(emitter, object, *field);
   }
@@ -142,10 +146,10 @@ std::optional<Meaning> object_attribute(Emitter& emitter, ir::Value* object,
                ? std::optional(class_attribute(emitter, *definition, name))
                : std::nullopt;
   }
-  if (emitter.scope.is_decorated(*method->front()->header, "property")) {
+  if (definition->home.is_decorated(*method->front()->header, "property")) {
     return try_call_method(emitter, name, {object});
   }
-  return takes_self(emitter.scope, *method->front()) ? Meaning(BoundMethod{object, name}) : *method;
+  return takes_self(*method->front()) ? Meaning(BoundMethod{object, name}) : *method;
 }
 
 void store_field(Emitter& emitter, ir::Value* object, std::string_view name, ir::Value* value) {
@@ -168,7 +172,7 @@ void set_attribute(Emitter& emitter, ir::Value* object, std::string_view name, i
     emitter.fail("'{}' is a method, or a property with no setter", name);
   }
 
-  if (read_attributes(emitter.scope, *definition).find_field(name) == nullptr) {
+  if (read_attributes(*definition).find_field(name) == nullptr) {
     if (object != emitter.new_object) {
       fail_attribute(emitter, object->type, name, "; assign it in __init__ first");
     }
@@ -200,7 +204,7 @@ ir::Value* try_call_method(Emitter& emitter, std::string_view name,
 std::vector<std::string> attribute_names(Emitter& emitter, const ir::Type& type) {
   std::vector<std::string> names = type.fields();
   if (Class* definition = emitter.scope.class_of(type)) {
-    for (const ir::Parameter& field : read_attributes(emitter.scope, *definition).fields) {
+    for (const ir::Parameter& field : read_attributes(*definition).fields) {
       names.push_back(field.name);
     }
     for (const llvm::StringRef name : definition->constants.keys()) {

@@ -6,9 +6,11 @@
 #include "builtins/coercion.h"
 #include "frontend/emit/conditions.h"
 #include "frontend/emit/displays.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/strings.h"
 #include "frontend/emit/typing.h"
+#include "frontend/scope/constants.h"
 
 namespace taper::frontend {
 namespace {
@@ -77,29 +79,32 @@ ir::Value* number_with_tensor(Emitter& emitter, const BinaryOperator& row, ir::V
   }
 }
 
-// Unless its decorator says `eq=False`.
-bool compares_fields(Emitter& emitter, const Class& dataclass) {
-  for (const Expression* decorator : dataclass.syntax->decorators) {
+// What its decorator says for `eq` or `order`.
+bool has_option(const Class& definition, std::string_view option, bool otherwise) {
+  for (const Expression* decorator : definition.syntax->decorators) {
     for (const Expression* argument : decorator->operands) {
-      if (argument->is(ExpressionKind::Keyword) && argument->text == "eq") {
-        return emit_condition(emitter, (*argument)[0]).known() != false;
+      if (argument->is(ExpressionKind::Keyword) && argument->text == option) {
+        return evaluate(definition.home, (*argument)[0], argument->span.begin, ir::TypeKind::Bool)
+            .value.to_bool();
       }
     }
   }
-  return true;
+  return otherwise && definition.kind == Class::Kind::Dataclass;
 }
 
-ir::Value* dataclass_equality(Emitter& emitter, const Class& definition, ir::Value* left,
-                              ir::Value* right) {
+ir::Value* compare_fields(Emitter& emitter, const Class& definition, TokenKind symbol,
+                          ir::Value* left, ir::Value* right) {
   const auto fields_of = [&](ir::Value* object) {
     llvm::SmallVector<ir::Value*> fields;
     for (const ir::Parameter& field : definition.fields) {
-      fields.push_back(std::get<ir::Value*>(*object_attribute(emitter, object, field.name)));
+      if (field.spelling != "InitVar") {
+        fields.push_back(std::get<ir::Value*>(*object_attribute(emitter, object, field.name)));
+      }
     }
     return emitter.builder.tuple(fields);
   };
   ir::Value* first = fields_of(left);
-  return emit_binary(emitter, TokenKind::Equal, first, fields_of(right));
+  return emit_binary(emitter, symbol, first, fields_of(right));
 }
 
 // Null unless one of the operands' classes gives the operator a meaning.
@@ -127,10 +132,12 @@ ir::Value* object_operator(Emitter& emitter, const BinaryOperator& row, ir::Valu
                     emit_truth(emitter, emit_binary(emitter, TokenKind::Equal, left, right)));
   }
   if (row.symbol != TokenKind::Equal) {
-    return nullptr;
+    return is_comparison(row.symbol) && has_option(*definition, "order", false)
+               ? compare_fields(emitter, *definition, row.symbol, left, right)
+               : nullptr;
   }
-  return definition->kind == Class::Kind::Dataclass && compares_fields(emitter, *definition)
-             ? dataclass_equality(emitter, *definition, left, right)
+  return has_option(*definition, "eq", true)
+             ? compare_fields(emitter, *definition, row.symbol, left, right)
              : emitter.apply("aten::__is__", {left, right});
 }
 
@@ -139,7 +146,7 @@ ir::Value* as_plain_value(Emitter& emitter, ir::Value* operand) {
   const Class* definition = emitter.scope.class_of(operand->type);
   const auto is_plain = [&](const Expression* base) {
     return llvm::is_contained({"IntEnum", "StrEnum", "int", "str", "float"},
-                              last_part(emitter.scope.path_of(*base)));
+                              last_part(definition->home.path_of(*base)));
   };
   return definition != nullptr && definition->kind == Class::Kind::Enum &&
                  llvm::any_of(definition->syntax->operands, is_plain)
@@ -251,6 +258,7 @@ ir::Value* emit_unary(Emitter& emitter, TokenKind symbol, ir::Value* operand) {
 
 ir::Value* emit_binary(Emitter& emitter, TokenKind symbol, ir::Value* left, ir::Value* right) {
   const BinaryOperator& row = binary_operator(symbol);
+  adapt_operands(emitter, symbol, left, right);
   ir::Value* result = object_operator(emitter, row, left, right);
   left = result == nullptr ? as_plain_value(emitter, left) : left;
   right = result == nullptr ? as_plain_value(emitter, right) : right;
@@ -263,6 +271,12 @@ ir::Value* emit_binary(Emitter& emitter, TokenKind symbol, ir::Value* left, ir::
 
 ir::Value* emit_in_place(Emitter& emitter, TokenKind symbol, ir::Value* left, ir::Value* right) {
   const BinaryOperator& row = binary_operator(symbol);
+  left = present(emitter, left);
+  right = present(emitter, right);
+  if (symbol == TokenKind::Plus && is_sequence_type(right->type) &&
+      !right->type.elements().empty()) {
+    settle_list(emitter, left, right->type.element());
+  }
   if (ir::Value* result = try_call_method(emitter, special_name("i", row), {left, right})) {
     return result;
   }

@@ -10,11 +10,11 @@
 #include "frontend/emit/expressions.h"
 #include "frontend/emit/gradients.h"
 #include "frontend/emit/loops.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/modes.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/strings.h"
-#include "frontend/emit/typing.h"
 
 namespace taper::frontend {
 namespace {
@@ -59,10 +59,15 @@ void emit_assert(Emitter& emitter, const Statement& statement) {
 }
 
 void emit_return(Emitter& emitter, const Expression* written) {
-  ir::Value* value = written != nullptr
+  const bool declines =
+      emitter.fall_back && written != nullptr && path_of(emitter, *written) == "NotImplemented";
+  ir::Value* value = declines ? emitter.fall_back(emitter)
+                     : written != nullptr
                          ? emit(emitter, *written, emitter.result.value_or(ir::TypeKind::Any))
                          : emitter.constant({});
-  if (emitter.result) {
+  if (emitter.result && emitter.is_loose) {
+    value = as_annotated(emitter, value, *emitter.result);
+  } else if (emitter.result) {
     value = emitter.convert(value, *emitter.result, "the result");
   } else {
     value = with_optional_gradients(emitter, value);
@@ -146,11 +151,14 @@ void emit_statement(Emitter& emitter, const Statement& statement) {
       return emit_with(emitter, statement);
     case StatementKind::Import:
       for (const Import& import : statement.imports) {
-        emitter.variables.set(import.name, {Path{import.path}});
+        emitter.variables.set(import.name, {emitter.scope.absolute(import.path)});
       }
       return;
     case StatementKind::Function:
-      emitter.fail("a nested function is not supported; define it at the top level");
+      if (!emitter.is_loose) {
+        emitter.fail("a nested function is not supported; define it at the top level");
+      }
+      return emitter.variables.set(statement.name, {Closure{&statement, &emitter}});
     case StatementKind::Class:
       emitter.fail("a nested class is not supported; define it at the top level");
     case StatementKind::Try:
@@ -185,18 +193,24 @@ void bind_parameters(Emitter& emitter, const ScriptFunction& function,
   }
 }
 
-ir::Type infer_result(const Emitter& emitter, const ir::Graph& graph) {
+// Brings what each `return` gives to that one type.
+ir::Type infer_result(Emitter& emitter, ir::Block& body) {
+  const std::vector<ir::Node*> exits = emitter.exits.returns(body);
   std::optional<ir::Type> result;
-  for (const ir::Node* exit : emitter.exits.returns(graph)) {
+  for (const ir::Node* exit : exits) {
     const ir::Type& type = exit->input(0)->type;
     const ir::Type earlier = result.value_or(type);
-    result = unify(earlier, type);
+    result = meet(emitter, earlier, type, emitter.result);
     if (!result) {
       fail_at(exit->location, "this returns {}, but an earlier line returns {}; annotate a Union",
               annotation_of(type), annotation_of(earlier));
     }
   }
-  return result.value_or(ir::TypeKind::None);
+  for (ir::Node* exit : exits) {
+    const llvm::SaveAndRestore before_exit(emitter.builder, ir::Builder(*exit));
+    exit->set_input(0, emitter.convert(exit->input(0), *result, "the result"));
+  }
+  return result.value_or(emitter.result.value_or(ir::TypeKind::None));
 }
 
 }  // namespace
@@ -239,29 +253,34 @@ void emit_body(Emitter& emitter, const ScriptFunction& function, const ir::Schem
     emitter.result = signature.results.front().type;
   }
   bind_parameters(emitter, function, signature);
+  emit_bound_body(emitter, *function.header, function.definition->body);
+  erase_unused_gradients(emitter.builder.block().graph());
+}
 
-  if (emitter.scope.is_decorated(*function.header, "unused")) {
-    const std::string message = fmt::format("'{}' is marked @torch.jit.unused", signature.name);
+void emit_bound_body(Emitter& emitter, const Statement& header, Statements statements) {
+  if (emitter.scope.is_decorated(header, "unused")) {
+    const std::string message = fmt::format("'{}' is marked @torch.jit.unused", header.name);
     raise_exception(emitter, emitter.constant(message), "RuntimeError");
     emitter.result = emitter.result.value_or(ir::TypeKind::Tensor);
   }
-  for (const Expression* decorator : function.header->decorators) {
+  for (const Expression* decorator : header.decorators) {
     const At at_decorator(emitter, decorator->span);
     enter_gradient_mode(emitter, *decorator);
     emitter.mode = mode_within(emitter, *decorator).value_or(emitter.mode);
   }
-  emit_in_mode(emitter, emitter.mode, [&] { emit_statements(emitter, function.definition->body); });
+  emit_in_mode(emitter, emitter.mode, [&] { emit_statements(emitter, statements); });
   if (emitter.is_reachable) {
-    if (emitter.result && !ir::is_subtype(ir::TypeKind::None, *emitter.result)) {
-      emitter.fail("'{}' must return {}, but can reach its end without a 'return'", signature.name,
+    if (emitter.result && !emitter.is_loose &&
+        !ir::is_subtype(ir::TypeKind::None, *emitter.result)) {
+      emitter.fail("'{}' must return {}, but can reach its end without a 'return'", header.name,
                    annotation_of(*emitter.result));
     }
     emit_return(emitter, nullptr);
   }
 
-  ir::Graph& graph = emitter.builder.block().graph();
-  emitter.exits.lower(graph, emitter.result ? *emitter.result : infer_result(emitter, graph));
-  erase_unused_gradients(graph);
+  ir::Block& body = emitter.builder.block();
+  emitter.exits.lower(
+      body, emitter.result && !emitter.is_loose ? *emitter.result : infer_result(emitter, body));
 }
 
 }  // namespace taper::frontend

@@ -17,4 +17,7 @@ void close_contexts(Emitter& emitter, std::size_t kept);
 /// Ends the current path. `name` is the exception's class: `ValueError`.
 void raise_exception(Emitter& emitter, ir::Value* message, std::string_view name);
 
+/// The same once the parameters are variables. It gives the builder's block its output.
+void emit_bound_body(Emitter& emitter, const Statement& header, Statements statements);
+
 }  // namespace taper::frontend

@@ -5,6 +5,7 @@
 #include "builtins/host/sequence.h"
 #include "frontend/emit/displays.h"
 #include "frontend/emit/expressions.h"
+#include "frontend/emit/loose.h"
 #include "frontend/emit/names.h"
 #include "frontend/emit/objects.h"
 #include "frontend/emit/tensor_indexing.h"
@@ -138,10 +139,13 @@ ir::Value* plain_index(const Emitter& emitter, const Subscript& subscript,
 }  // namespace
 
 Subscript emit_subscript(Emitter& emitter, const Expression& expression) {
-  ir::Value* object = emit(emitter, expression[0]);
+  return emit_subscript(emitter, present(emitter, emit(emitter, expression[0])), expression[1]);
+}
+
+Subscript emit_subscript(Emitter& emitter, ir::Value* object, const Expression& index) {
   return {object, object->type.is(ir::TypeKind::Tensor)
-                      ? emit_tensor_indices(emitter, expression[1])
-                      : std::vector{emit_index(emitter, expression[1], {})}};
+                      ? emit_tensor_indices(emitter, index)
+                      : std::vector{emit_index(emitter, index, {})}};
 }
 
 bool is_tensor_view(const Subscript& subscript) {

@@ -19,6 +19,7 @@ struct Subscript {
 };
 
 Subscript emit_subscript(Emitter& emitter, const Expression& expression);
+Subscript emit_subscript(Emitter& emitter, ir::Value* object, const Expression& index);
 
 ir::Value* get_item(Emitter& emitter, const Subscript& subscript);
 void set_item(Emitter& emitter, const Subscript& subscript, ir::Value* value);

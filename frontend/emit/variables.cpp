@@ -42,6 +42,17 @@ void Variables::refine(const Refinements& refinements) {
   }
 }
 
+void Variables::retype(ir::Value* value, const ir::Type& type) {
+  value->type = type;
+  for (Frame& frame : frames_) {
+    for (auto& [name, variable] : frame) {
+      if (variable.value() == value) {
+        variable = {value, type};
+      }
+    }
+  }
+}
+
 Variables::Frame Variables::pop() {
   Frame frame = std::move(frames_.back());
   frames_.pop_back();

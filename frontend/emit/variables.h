@@ -32,8 +32,18 @@ struct SliceParts {
   bool operator==(const SliceParts&) const = default;
 };
 
+struct Emitter;
+
+/// A lambda or a nested function. It sees the variables of `definer` as they are when it is called.
+struct Closure {
+  const Statement* definition;
+  const Emitter* definer;
+
+  bool operator==(const Closure&) const = default;
+};
+
 /// What an expression stands for. Only the first exists when the program runs.
-using Meaning = std::variant<ir::Value*, Path, Overloads, Class*, BoundMethod, SliceParts>;
+using Meaning = std::variant<ir::Value*, Path, Overloads, Class*, BoundMethod, SliceParts, Closure>;
 
 struct Variable {
   Meaning meaning{};
@@ -65,6 +75,9 @@ class Variables {
   void set(std::string_view name, Variable variable);
   void set_problem(std::string_view name, std::string problem);
   void refine(const Refinements& refinements);
+
+  /// Gives the value, and each variable that holds it, another type.
+  void retype(ir::Value* value, const ir::Type& type);
 
   void push() { frames_.emplace_back(); }
   Frame pop();

@@ -44,6 +44,12 @@ constexpr auto plain_types = std::to_array<PlainType>({
     {"device", TypeKind::Device},
     {"Device", TypeKind::Device},
     {"Parameter", TypeKind::Tensor},
+    {"TensorLike", TypeKind::Tensor},
+    {"TensorLikeType", TypeKind::Tensor},
+    {"NumberType", TypeKind::Number},
+    {"IntLike", TypeKind::Int},
+    {"FloatLike", TypeKind::Float},
+    {"SymFloat", TypeKind::Float},
 });
 
 enum class Generic : std::uint8_t { List, Dict, Tuple, Optional, Union, Literal, Annotated, Same };
@@ -58,6 +64,7 @@ constexpr auto generic_types = std::to_array<GenericType>({
     {"List", Generic::List, 1},
     {"list", Generic::List, 1},
     {"Sequence", Generic::List, 1},
+    {"Iterable", Generic::List, 1},
     {"Dict", Generic::Dict, 2},
     {"dict", Generic::Dict, 2},
     {"OrderedDict", Generic::Dict, 2},
@@ -68,6 +75,7 @@ constexpr auto generic_types = std::to_array<GenericType>({
     {"Literal", Generic::Literal, 0},
     {"Annotated", Generic::Annotated, 0},
     {"Final", Generic::Same, 1},
+    {"InitVar", Generic::Same, 1},
     {"ClassVar", Generic::Same, 1},
     {"Future", Generic::Same, 1},  // `fork` runs its function at once.
 });
@@ -124,14 +132,19 @@ class AnnotationReader {
   ir::Parameter read_name(const Expression& annotation) {
     const Global global = scope_.resolve(annotation).value_or(Unreadable{});
     if (Class* const* named = std::get_if<Class*>(&global)) {
-      return unnamed(read_class(scope_, **named).type);
+      return unnamed(read_class(**named).type);
     }
     if (ModuleConstant* const* alias = std::get_if<ModuleConstant*>(&global)) {
-      AnnotationReader reader(scope_, scope_.tree());
+      AnnotationReader reader((*alias)->home, (*alias)->home.tree());
       reader.size_ = size_;
       ir::Parameter result = reader.read(*(*alias)->expression);
       size_ = reader.size_;
       return result;
+    }
+
+    if (const auto* unreadable = std::get_if<Unreadable>(&global);
+        unreadable && unreadable->error) {
+      throw Error(*unreadable->error);
     }
 
     const std::string path = scope_.path_of(annotation);
@@ -143,8 +156,23 @@ class AnnotationReader {
     if (path.starts_with("torch.") && name.ends_with("Tensor")) {
       return unnamed(TypeKind::Tensor);  // `torch.LongTensor` promises nothing more.
     }
-    if (name == "Size") {
-      return unnamed(Type::list(TypeKind::Int));
+    if (name == "Size" || name == "ShapeType" || name == "TensorSequenceType") {
+      return unnamed(Type::list(name.starts_with("Tensor") ? TypeKind::Tensor : TypeKind::Int));
+    }
+    if (name == "PackedSequence") {
+      const Type indices = Type::optional(TypeKind::Tensor);
+      return unnamed(Type::named_tuple(
+          "PackedSequence", {"data", "batch_sizes", "sorted_indices", "unsorted_indices"},
+          {TypeKind::Tensor, TypeKind::Tensor, indices, indices}));
+    }
+    // `_size_2_t` and `_ratio_3_t`.
+    if (llvm::StringRef count = name;
+        path.starts_with("torch.nn.common_types.") && count.consume_back("_t") &&
+        (count.consume_front("_size_") || count.consume_front("_ratio_"))) {
+      ir::Parameter list =
+          unnamed(Type::list(name.starts_with("_size") ? TypeKind::Int : TypeKind::Float));
+      list.list_size = count.size() == 1 ? std::clamp(count.front() - '0', 1, 8) : 1;
+      return list;
     }
     refuse(annotation, std::ranges::count(generic_types, name, &GenericType::name) > 0
                            ? "needs the types that it holds, as in List[int]"

@@ -73,7 +73,7 @@ Changes::Sharing Changes::Sharing::holder() const {
 class Changes::Run {
  public:
   Run(Changes& changes, const Statement& statement)
-      : changes_(changes), scope_(changes.scope_), span_(statement.span) {}
+      : changes_(changes), scope_(&changes.scope_), span_(statement.span) {}
 
   void statement(const Statement& written) {
     switch (written.kind) {
@@ -119,6 +119,8 @@ class Changes::Run {
   };
 
   bool is_at_top() const { return frame_ == &top_; }
+  bool is_at_home() const { return scope_ == &changes_.scope_; }
+  std::uint32_t position() const { return is_at_home() ? span_.begin : ModuleScope::end_of_file; }
 
   void statements(Statements body) {
     for (const Statement* each : body) {
@@ -182,10 +184,11 @@ class Changes::Run {
   }
 
   void bind(std::string_view name, const Sharing& stored) {
-    const Global meaning = scope_.lookup(name, span_.begin + 1);
+    const Global meaning = changes_.scope_.lookup(name, span_.begin + 1);
     const auto* constant = std::get_if<ModuleConstant*>(&meaning);
     if (frame_->globals.contains(name)) {
-      changes_.patches_.try_emplace(std::string(name), span_);
+      changes_.patches_.try_emplace(is_at_home() ? std::string(name) : scope_->qualified(name),
+                                    span_);
     } else if (is_at_top() && constant != nullptr && (*constant)->position == span_.begin) {
       changes_.sharing_[*constant] = stored;
       frame_->variables.erase(name);
@@ -214,7 +217,7 @@ class Changes::Run {
   std::optional<Global> global(const Expression& written) const {
     const bool is_local = written.is(ExpressionKind::Name) && !is_at_top() &&
                           frame_->variables.contains(written.text);
-    return is_local ? std::nullopt : scope_.resolve(written, span_.begin);
+    return is_local ? std::nullopt : scope_->resolve(written, position());
   }
 
   Sharing sharing_of(const ModuleConstant* constant) {
@@ -294,6 +297,10 @@ class Changes::Run {
   }
 
   Sharing attribute(const Expression& written) {
+    const std::optional<Global> imported = global(written);
+    if (imported && std::holds_alternative<ModuleConstant*>(*imported)) {
+      return sharing_of(std::get<ModuleConstant*>(*imported));
+    }
     const std::optional<Global> owner = global(written[0]);
     Class* const* definition = owner ? std::get_if<Class*>(&*owner) : nullptr;
     const ModuleConstant* constant =
@@ -303,10 +310,10 @@ class Changes::Run {
 
   // Naming the usual dtype or device changes nothing.
   void note_setting(const Expression& call) {
-    if (is_among(global_settings, scope_.path_of(call[0], span_.begin)) &&
+    if (is_among(global_settings, scope_->path_of(call[0], position())) &&
         call.operands.size() > 1) {
       const std::string choice =
-          call[1].is_string() ? call[1].literal.to_string() : scope_.path_of(call[1], span_.begin);
+          call[1].is_string() ? call[1].literal.to_string() : scope_->path_of(call[1], position());
       if (!is_among(usual_settings, choice)) {
         changes_.global_setting_ = &call;
       }
@@ -345,7 +352,7 @@ class Changes::Run {
     Sharing result =
         method.text == "copy" || method.text == "clone" ? object.copy() : object.item();
     object.add(arguments);
-    for (const Class& definition : scope_.classes()) {
+    for (const Class& definition : scope_->classes()) {
       result.add(enter(definition.methods.lookup(method.text), object));
     }
     return result;
@@ -356,6 +363,7 @@ class Changes::Run {
     for (const ScriptFunction* function : overloads) {
       const auto [known, is_new] = results_.try_emplace({function->definition, arguments});
       if (is_new) {
+        const llvm::SaveAndRestore<const ModuleScope*> at_home(scope_, &function->home);
         std::map<std::string_view, Sharing> variables;
         for (const ParameterSyntax& parameter : function->definition->parameters) {
           Sharing given = parameter.is_variadic ? arguments.holder() : arguments;
@@ -373,7 +381,7 @@ class Changes::Run {
   }
 
   Changes& changes_;
-  const ModuleScope& scope_;
+  const ModuleScope* scope_;  // That of the function that it is in.
   Span span_;
   Frame top_{changes_.variables_};
   Frame* frame_ = &top_;

@@ -43,8 +43,13 @@ Fields declared_fields(ModuleScope& scope, const Class& definition) {
       continue;
     }
     fields.push_back({std::string(name), read_annotation(scope, scope.tree(), (*member)[1]).type});
+    const Expression& annotation = (*member)[1];
+    if (annotation.is(ExpressionKind::Subscript) &&
+        last_part(scope.path_of(annotation[0])) == "InitVar") {
+      fields.back().spelling = "InitVar";
+    }
     if (initial != nullptr) {
-      fields.back().default_value = evaluate(scope, *initial).value;
+      fields.back().default_value = evaluate(*initial).value;
     }
   }
   return fields;
@@ -118,7 +123,7 @@ void read_enum(ModuleScope& scope, Class& definition) {
     } else if (is_automatic && value.kind() == Value::Kind::Int) {
       value = static_cast<std::uint64_t>(value.to_int()) + 1;
     } else {
-      value = evaluate(scope, *definition.constants.lookup(name)).value;
+      value = evaluate(*definition.constants.lookup(name)).value;
     }
     if (!members.empty() && ir::type_of(value) != value_type) {
       fail_at(scope.tree().locate(member->span), "an enum's values must all have one type");
@@ -135,9 +140,30 @@ void read_enum(ModuleScope& scope, Class& definition) {
                                           {ir::TypeKind::String, value_type, ir::TypeKind::String});
 }
 
+// An interface stands for each class that has its methods.
+ir::Type implementations_of(const Class& interface) {
+  std::vector<ir::Type> members;
+  for (const ModuleScope* scope : interface.home.files().scopes()) {
+    for (const Class& candidate : scope->classes()) {
+      const auto has_method = [&](llvm::StringRef name) {
+        return candidate.methods.contains(name);
+      };
+      const bool is_object =
+          candidate.kind == Class::Kind::Plain || candidate.kind == Class::Kind::Dataclass;
+      if (is_object && candidate.syntax->operands.empty() &&
+          !scope->is_decorated(*candidate.syntax, "interface") &&
+          llvm::all_of(interface.methods.keys(), has_method)) {
+        members.push_back(ir::Type::class_named(candidate.name));
+      }
+    }
+  }
+  return members.empty() ? ir::Type::class_named(interface.name) : ir::Type::union_of(members);
+}
+
 }  // namespace
 
-Class& read_class(ModuleScope& scope, Class& definition) {
+Class& read_class(Class& definition) {
+  ModuleScope& scope = definition.home;
   const Location location = scope.tree().locate(definition.syntax->span);
   const bool is_tuple =
       definition.kind == Class::Kind::NamedTuple || definition.kind == Class::Kind::Enum;
@@ -155,6 +181,8 @@ Class& read_class(ModuleScope& scope, Class& definition) {
     read_named_tuple(scope, definition);
   } else if (definition.kind == Class::Kind::Enum) {
     read_enum(scope, definition);
+  } else if (scope.is_decorated(*definition.syntax, "interface")) {
+    definition.type = implementations_of(definition);
   } else {
     check_bases(scope, definition);
     definition.type = ir::Type::class_named(definition.name);
@@ -165,11 +193,11 @@ Class& read_class(ModuleScope& scope, Class& definition) {
   return definition;
 }
 
-Class& read_attributes(ModuleScope& scope, Class& definition) {
-  read_class(scope, definition);
+Class& read_attributes(Class& definition) {
+  read_class(definition);
   for (ScriptFunction* initializer : definition.methods.lookup("__init__")) {
     if (!initializer->is_compiling) {
-      compile(scope, *initializer);
+      compile(*initializer);
     }
   }
   return definition;

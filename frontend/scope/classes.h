@@ -7,9 +7,9 @@ namespace taper::frontend {
 
 /// Fills in the type and the declared fields, if that has not been done. Throws if the class is
 /// not one that TorchScript has.
-Class& read_class(ModuleScope& scope, Class& definition);
+Class& read_class(Class& definition);
 
 /// As `read_class`, and adds the attributes that `__init__` assigns.
-Class& read_attributes(ModuleScope& scope, Class& definition);
+Class& read_attributes(Class& definition);
 
 }  // namespace taper::frontend

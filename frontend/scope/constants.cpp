@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "builtins/host.h"
+#include "builtins/operator.h"
 #include "core/budget.h"
 #include "core/stack.h"
 #include "core/tensor.h"
@@ -66,16 +67,43 @@ class ConstantEvaluator {
     store(loop.outputs(), llvm::ArrayRef(state).drop_front());
   }
 
+  // `torch.zeros`, `ones` or `full`. Other tensor operators would need the whole compiler.
+  void run_filling(const ir::Node& node) {
+    const std::vector<Value> arguments = load(node.inputs());
+    const bool is_full = symbol_of(node) == "aten::full"_symbol;
+    const Value element =
+        is_full ? arguments[1] : Value(symbol_of(node) == "aten::ones"_symbol ? 1.0 : 0.0);
+    const Value& given = arguments[is_full ? 2 : 1];
+    const DType dtype = !given.is_none()                       ? dtype_from_code(given.to_int())
+                        : element.kind() == Value::Kind::Bool  ? DType::Bool
+                        : element.kind() == Value::Kind::Int   ? DType::Int64
+                        : element.kind() == Value::Kind::Float ? DType::Float32
+                                                               : DType::Complex64;
+    const auto sizes = llvm::map_range(items_of(arguments[0]), std::mem_fn(&Value::to_int));
+    const Tensor tensor =
+        Tensor::empty(std::vector<std::int64_t>(sizes.begin(), sizes.end()), dtype);
+    for_each_element(tensor, [&](std::byte* address) { store_element(dtype, address, element); });
+    store(node.outputs(), Value(tensor));
+  }
+
+  static bool is_filling(const ir::Node& node) {
+    const auto is_none = [](const ir::Value* input) { return input->type.is(ir::TypeKind::None); };
+    return llvm::is_contained(symbols("aten::full", "aten::ones", "aten::zeros"),
+                              symbol_of(node)) &&
+           node.schema->overload.empty() && llvm::all_of(node.inputs().take_back(3), is_none);
+  }
+
   void run_operator(const ir::Node& node) {
     const HostOperator host = host_operator_of(node);
-    if (!host || host.kind == HostKind::Effect) {
+    if (host ? host.kind == HostKind::Effect : !is_filling(node)) {
       refuse(node);
     }
     const auto ids = [](llvm::ArrayRef<ir::Value*> values) {
       return llvm::to_vector(llvm::map_range(values, std::mem_fn(&ir::Value::id)));
     };
     try {
-      host.run({registers_.data(), ids(node.inputs()), ids(node.outputs()), &node});
+      host ? host.run({registers_.data(), ids(node.inputs()), ids(node.outputs()), &node})
+           : run_filling(node);
     } catch (const Error& error) {
       fail_at(node.location, "{}", error.message());
     } catch (const NotKnownYet&) {
@@ -109,7 +137,8 @@ TypedValue evaluate(ModuleScope& scope, const Expression& expression, std::uint3
   return {ConstantEvaluator(graph).run(graph.body()).front(), type.value_or(result->type)};
 }
 
-const TypedValue& evaluate(ModuleScope& scope, ModuleConstant& constant) {
+const TypedValue& evaluate(ModuleConstant& constant) {
+  ModuleScope& scope = constant.home;
   if (!constant.evaluated) {
     std::optional<ir::Type> type;
     const Expression* annotation = constant.annotation;

@@ -13,6 +13,6 @@ TypedValue evaluate(ModuleScope& scope, const Expression& expression, std::uint3
                     const std::optional<ir::Type>& type);
 
 /// Evaluates the constant once.
-const TypedValue& evaluate(ModuleScope& scope, ModuleConstant& constant);
+const TypedValue& evaluate(ModuleConstant& constant);
 
 }  // namespace taper::frontend

@@ -3,6 +3,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringSet.h>
 
+#include "frontend/emit/promoted.h"
 #include "frontend/emit/statements.h"
 #include "frontend/scope/annotations.h"
 #include "frontend/scope/classes.h"
@@ -12,46 +13,6 @@
 
 namespace taper::frontend {
 namespace {
-
-// A decorator from outside the file is taken to leave its function as it is. One that the file
-// defines would have to be run to find out.
-void check_decorators(ModuleScope& scope, const Statement& header) {
-  for (const Expression* decorator : header.decorators) {
-    const Expression& name = decorator->is(ExpressionKind::Call) ? (*decorator)[0] : *decorator;
-    const std::optional<Global> global = scope.resolve(name, decorator->span.begin);
-    if (global && !std::holds_alternative<Path>(*global) && name.text != "register_decomposition" &&
-        name.text != "register_derivative") {
-      fail_at(scope.tree().locate(name.span),
-              "a decorator that the file defines is not supported, since the file is not run");
-    }
-  }
-}
-
-// One annotation, or null, for each parameter and then for the result.
-std::vector<const Expression*> annotations_of(SyntaxTree& tree, const Statement& header,
-                                              std::size_t implicit_count) {
-  std::vector<const Expression*> annotations;
-  for (const ParameterSyntax& parameter : header.parameters) {
-    const bool has_comment = parameter.annotation == nullptr && !parameter.type_comment.empty();
-    annotations.push_back(has_comment ? &parse_fragment(tree, parameter.type_comment)
-                                      : parameter.annotation);
-  }
-  annotations.push_back(header.operands[0]);
-  if (header.type_comment.empty() || header.operands[0] != nullptr) {
-    return annotations;
-  }
-
-  const SignatureComment comment = parse_signature_comment(tree, header.type_comment);
-  const std::size_t count = comment.parameters.size();
-  if (count != 0 && count != header.parameters.size() &&
-      count + implicit_count != header.parameters.size()) {
-    fail_at(tree.locate(header.type_comment), "the type comment has {} types for {} parameters",
-            count, header.parameters.size() - implicit_count);
-  }
-  std::ranges::copy(comment.parameters, annotations.end() - 1 - static_cast<std::ptrdiff_t>(count));
-  annotations.back() = comment.result;
-  return annotations;
-}
 
 ir::Parameter read_parameter(ModuleScope& scope, const ParameterSyntax& syntax,
                              const Expression* annotation, const Expression* default_value) {
@@ -100,10 +61,61 @@ void check_settings(ModuleScope& scope) {
   }
 }
 
+// One from outside the file is taken to leave its function as it is. One that the file defines
+// would have to be run to find out, unless Taper knows it by its name.
+void check_decorators(ModuleScope& scope, const Statement& header) {
+  for (const Expression* decorator : header.decorators) {
+    const Expression& name = decorator->is(ExpressionKind::Call) ? (*decorator)[0] : *decorator;
+    const std::optional<Global> global = scope.resolve(name, decorator->span.begin);
+    const bool is_known =
+        llvm::is_contained({"register_decomposition", "register_derivative"}, name.text) ||
+        name.text == "out_wrapper" || is_promoting_decorator(name.text);
+    if (global && !std::holds_alternative<Path>(*global) && !is_known) {
+      fail_at(scope.tree().locate(name.span),
+              "a decorator that the file defines is not supported, since the file is not run");
+    }
+  }
+}
+
 }  // namespace
 
-std::unique_ptr<ir::Graph> emit_function(ModuleScope& scope, const ScriptFunction& function,
+void check_compilable(ModuleScope& scope, const Statement& header) {
+  check_settings(scope);
+  check_decorators(scope, header);
+}
+
+std::vector<const Expression*> annotations_of(SyntaxTree& tree, const Statement& header,
+                                              std::size_t implicit_count) {
+  std::vector<const Expression*> annotations;
+  for (const ParameterSyntax& parameter : header.parameters) {
+    const bool has_comment = parameter.annotation == nullptr && !parameter.type_comment.empty();
+    annotations.push_back(has_comment ? &parse_fragment(tree, parameter.type_comment)
+                                      : parameter.annotation);
+  }
+  annotations.push_back(header.operands[0]);
+  if (header.type_comment.empty()) {
+    return annotations;
+  }
+
+  const SignatureComment comment = parse_signature_comment(tree, header.type_comment);
+  const std::size_t count = comment.parameters.size();
+  if (count != 0 && count != header.parameters.size() &&
+      count + implicit_count != header.parameters.size()) {
+    fail_at(tree.locate(header.type_comment), "the type comment has {} types for {} parameters",
+            count, header.parameters.size() - implicit_count);
+  }
+  std::vector<const Expression*> commented = comment.parameters;
+  commented.push_back(comment.result);
+  for (auto&& [annotation, other] :
+       llvm::zip(llvm::reverse(annotations), llvm::reverse(commented))) {
+    annotation = annotation != nullptr ? annotation : other;
+  }
+  return annotations;
+}
+
+std::unique_ptr<ir::Graph> emit_function(const ScriptFunction& function,
                                          const ir::Schema& signature, const Mode& mode) {
+  ModuleScope& scope = function.home;
   auto graph = std::make_unique<ir::Graph>();
   Emitter emitter(scope, scope.tree(), *graph);
   emitter.mode = mode;
@@ -116,14 +128,16 @@ std::unique_ptr<ir::Graph> emit_function(ModuleScope& scope, const ScriptFunctio
   return graph;
 }
 
-bool takes_self(const ModuleScope& scope, const ScriptFunction& function) {
+bool takes_self(const ScriptFunction& function) {
+  const ModuleScope& scope = function.home;
   return function.owner != nullptr && !scope.is_decorated(*function.header, "staticmethod") &&
          !scope.is_decorated(*function.header, "classmethod");
 }
 
-ir::Schema read_signature(ModuleScope& scope, const ScriptFunction& function) {
+ir::Schema read_signature(const ScriptFunction& function) {
+  ModuleScope& scope = function.home;
   const Statement& header = *function.header;
-  const bool has_self = takes_self(scope, function);
+  const bool has_self = takes_self(function);
   const bool has_class = function.owner != nullptr && scope.is_decorated(header, "classmethod");
   if ((has_self || has_class) && header.parameters.empty()) {
     fail_at(scope.tree().locate(header.span), "a method needs a first parameter, such as 'self'");
@@ -137,14 +151,24 @@ ir::Schema read_signature(ModuleScope& scope, const ScriptFunction& function) {
       fail_at(scope.tree().locate(syntax.span), "there are two parameters '{}'", syntax.name);
     }
     if (index == 0 && has_self) {
-      signature.parameters.push_back(
-          {std::string(syntax.name), read_class(scope, *function.owner).type});
+      signature.parameters.push_back({std::string(syntax.name), read_class(*function.owner).type});
     } else if (index > 0 || !has_class) {
       const auto& defined = function.definition->parameters;
       const Expression* default_value =
           index < defined.size() ? defined[index].default_value : nullptr;
+      // The default of an overloaded body is only for the signatures that it suits.
+      const ir::Parameter bare = read_parameter(scope, syntax, annotations[index], nullptr);
+      const bool is_for_another =
+          function.definition != &header && default_value != nullptr &&
+          default_value->is(ExpressionKind::Literal) && !default_value->literal.is_none() &&
+          !ir::has_type(default_value->literal, bare.type) &&
+          !(is_number(default_value->literal) &&
+            (bare.list_size > 0 ||
+             ir::is_subtype(ir::without_none(bare.type), ir::TypeKind::Number)));
       signature.parameters.push_back(
-          read_parameter(scope, syntax, annotations[index], default_value));
+          default_value == nullptr || is_for_another
+              ? bare
+              : read_parameter(scope, syntax, annotations[index], default_value));
     }
   }
   if (annotations.back() != nullptr) {
@@ -153,7 +177,8 @@ ir::Schema read_signature(ModuleScope& scope, const ScriptFunction& function) {
   return signature;
 }
 
-const ir::Function& compile(ModuleScope& scope, ScriptFunction& function) {
+const ir::Function& compile(ScriptFunction& function) {
+  ModuleScope& scope = function.home;
   if (function.compiled) {
     return *function.compiled;
   }
@@ -165,31 +190,30 @@ const ir::Function& compile(ModuleScope& scope, ScriptFunction& function) {
   function.is_compiling = true;
   const auto when_done = llvm::make_scope_exit([&] { function.is_compiling = false; });
 
-  check_settings(scope);
-  check_decorators(scope, *function.header);
-  ir::Schema signature = read_signature(scope, function);
+  check_compilable(scope, *function.header);
+  ir::Schema signature = read_signature(function);
   if (scope.is_built_in() && !signature.results.empty() && function.owner == nullptr) {
     function.compiled = std::make_unique<ir::Function>(signature, location, [&scope, &function] {
       const std::scoped_lock lock(scope.mutex());
-      return emit_function(scope, function, function.compiled->signature());
+      return emit_function(function, function.compiled->signature());
     });
     return *function.compiled;
   }
 
-  std::unique_ptr<ir::Graph> graph = emit_function(scope, function, signature);
+  std::unique_ptr<ir::Graph> graph = emit_function(function, signature);
   if (signature.results.empty()) {
     signature.results.push_back({.type = graph->body().output()->type});
   }
   function.compiled =
       std::make_unique<ir::Function>(std::move(signature), location, std::move(graph));
-  scope.functions_compiled[function.compiled.get()] = &function;
+  scope.files().functions_compiled[function.compiled.get()] = &function;
   return *function.compiled;
 }
 
-std::vector<const ir::Function*> compile(ModuleScope& scope, const Overloads& overloads) {
+std::vector<const ir::Function*> compile(const Overloads& overloads) {
   std::vector<const ir::Function*> functions;
   for (ScriptFunction* function : overloads) {
-    functions.push_back(&compile(scope, *function));
+    functions.push_back(&compile(*function));
   }
   return functions;
 }

@@ -52,6 +52,13 @@ constexpr auto integer_constants = std::to_array<NamedNumber<std::int64_t>>({
     {"torch.channels_last", 2},
     {"torch.channels_last_3d", 3},
 
+    {"torch._prims_common.ELEMENTWISE_TYPE_PROMOTION_KIND.DEFAULT", 0},
+    {"torch._prims_common.ELEMENTWISE_TYPE_PROMOTION_KIND.NO_OPMATH", 1},
+    {"torch._prims_common.ELEMENTWISE_TYPE_PROMOTION_KIND.INT_TO_FLOAT", 2},
+    {"torch._prims_common.ELEMENTWISE_TYPE_PROMOTION_KIND.ALWAYS_BOOL", 3},
+    {"torch._prims_common.ELEMENTWISE_TYPE_PROMOTION_KIND.COMPLEX_TO_FLOAT", 4},
+    {"torch._prims_common.ELEMENTWISE_TYPE_PROMOTION_KIND.BOOL_TO_LONG", 5},
+
     // No tensor has these dtypes, but scripts compare against them.
     {"torch.complex32", 8},
     {"torch.chalf", 8},
@@ -75,6 +82,10 @@ std::optional<Value> find_number(const Table& table, std::string_view name) {
 
 std::optional<Value> find_known_constant(std::string_view dotted_name) {
   const auto [module, name] = llvm::StringRef(dotted_name).split('.');
+  if (dotted_name == "torch.backends.cudnn.enabled" ||
+      dotted_name == "torch.backends.mkldnn.enabled") {
+    return Value(true);
+  }
   if (module == "torch") {
     if (const std::optional<DType> dtype = find_dtype(name)) {
       return Value(*dtype);

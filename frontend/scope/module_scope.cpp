@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "frontend/scope/known_constants.h"
 #include "frontend/syntax/parser.h"
 
@@ -18,31 +20,94 @@ std::string_view last_part(std::string_view dotted_name) {
 }
 
 ModuleScope::ModuleScope(std::shared_ptr<const Source> source, const Environment& environment,
-                         std::shared_ptr<std::recursive_mutex> mutex, Dialect dialect)
+                         std::shared_ptr<std::recursive_mutex> mutex, Dialect dialect,
+                         const ImportFolders& folders)
     : environment_(environment),
       mutex_(std::move(mutex)),
       dialect_(std::move(dialect)),
-      tree_(std::move(source)) {
-  const Statements file = parse_file(tree_, dialect_.plain_words);
-  read(dialect_.adapt ? dialect_.adapt(tree_, file) : file);
+      tree_(std::move(source)),
+      statements_(parse_file(tree_, dialect_.plain_words)),
+      own_files_(std::make_unique<Files>(*this, folders)),
+      files_(*own_files_),
+      name_(files_.script_name()) {
+  read(dialect_.adapt ? dialect_.adapt(tree_, statements_) : statements_);
 }
 
+ModuleScope::ModuleScope(std::shared_ptr<const Source> source, std::string name,
+                         ModuleScope& script)
+    : environment_(script.environment_),
+      mutex_(script.mutex_),
+      tree_(std::move(source)),
+      statements_(parse_file(tree_)),
+      files_(script.files_),
+      name_(std::move(name)) {}
+
 Global ModuleScope::lookup(std::string_view name, std::uint32_t position) const {
+  return find(name, position).value_or(Path{std::string(name)});
+}
+
+std::optional<Global> ModuleScope::find(std::string_view name, std::uint32_t position) const {
   if (const auto found = bindings_.find(name); found != bindings_.end()) {
     const std::vector<Binding>& history = found->second;
     const auto later = std::ranges::lower_bound(history, position, {}, &Binding::position);
     if (later != history.begin()) {
-      return std::prev(later)->global;
+      const Global& global = std::prev(later)->global;
+      return std::holds_alternative<Path>(global) ? files_.follow(std::get<Path>(global)) : global;
     }
   }
   for (const std::string& module : llvm::reverse(starred_modules_)) {
-    std::string path = fmt::format("{}.{}", module, name);
+    const std::string path = fmt::format("{}.{}", module, name);
     if (find_known_constant(path) || environment_.builtins.find(path, environment_.operators) ||
         llvm::is_contained(environment_.scripts.members(module), name)) {
-      return Path{std::move(path)};
+      return Path{path};
+    }
+    Global global = name.starts_with('_') ? Path{path} : files_.member({module}, name);
+    if (!std::holds_alternative<Path>(global) || std::get<Path>(global).name != path) {
+      return global;
     }
   }
-  return Path{std::string(name)};
+  return std::nullopt;
+}
+
+Path ModuleScope::absolute(const std::string& imported) const {
+  // `from . import a` has the path `..a`, and `from .a import b` has `.a.b`.
+  const llvm::StringRef rest = llvm::StringRef(imported).ltrim('.');
+  std::size_t levels = imported.size() - rest.size();
+  levels -= levels > 1 && !rest.contains('.') ? 1 : 0;
+  llvm::SmallVector<llvm::StringRef> parts(llvm::split(name_, '.'));
+  if (levels == 0 || levels > parts.size() || name_.empty()) {
+    return {imported};
+  }
+  parts.pop_back_n(levels);
+  parts.push_back(rest);
+  return {llvm::join(parts, ".")};
+}
+
+std::string ModuleScope::qualified(std::string_view name) const {
+  llvm::StringRef module = name_;
+  module.consume_back(".__init__");
+  return fmt::format("{}.{}", module.str(), name);
+}
+
+Location ModuleScope::change_to(const ModuleConstant& constant, std::uint32_t position) const {
+  for (const ModuleScope* scope : files_.scopes()) {
+    if (const std::optional<Span> span = scope->changes_.change_to(
+            constant, constant.evaluated->value, scope == this ? position : end_of_file)) {
+      return scope->tree_.locate(*span);
+    }
+  }
+  return {};
+}
+
+Location ModuleScope::patch_of(const std::string& name, std::uint32_t position) const {
+  for (const ModuleScope* scope : files_.scopes()) {
+    const bool is_bare = scope != this && name.find('.') == std::string::npos;
+    const std::optional<Span> span = scope->changes_.patch_of(is_bare ? qualified(name) : name);
+    if (span && (scope != this || span->begin < position)) {
+      return scope->tree_.locate(*span);
+    }
+  }
+  return {};
 }
 
 std::optional<Global> ModuleScope::resolve(const Expression& expression,
@@ -57,12 +122,11 @@ std::optional<Global> ModuleScope::resolve(const Expression& expression,
   }
 
   Global global = lookup(root->text, position);
-  if (auto* path = std::get_if<Path>(&global)) {
-    for (const std::string_view attribute : llvm::reverse(attributes)) {
-      path->name.append(".").append(attribute);
+  for (const std::string_view attribute : llvm::reverse(attributes)) {
+    if (!std::holds_alternative<Path>(global)) {
+      return std::nullopt;
     }
-  } else if (!attributes.empty()) {
-    return std::nullopt;
+    global = files_.member(std::get<Path>(global), attribute);
   }
   return global;
 }
@@ -148,7 +212,7 @@ void ModuleScope::read_unsure(Statements statements) {
         break;
       case StatementKind::Function:
       case StatementKind::Class:
-        bind(next.name, Unreadable{next.span}, next);
+        bind(next.name, Unreadable{tree_.locate(next.span)}, next);
         continue;
       case StatementKind::Assign:
         for (const Expression* target : next.operands.drop_front()) {
@@ -179,22 +243,23 @@ void ModuleScope::forget(const Expression& target, const Statement& statement) {
     return;
   }
   if (target.is(ExpressionKind::Name)) {
-    bind(target.text, Unreadable{statement.span}, statement);
+    bind(target.text, Unreadable{tree_.locate(statement.span)}, statement);
   }
 }
 
 void ModuleScope::read_imports(const Statement& statement) {
   for (const Import& import : statement.imports) {
     if (import.name == "*") {
-      starred_modules_.push_back(import.path);
+      starred_modules_.push_back(
+          llvm::StringRef(absolute(import.path + ".*").name).rsplit('.').first.str());
     } else {
-      bind(import.name, Path{import.path}, statement);
+      bind(import.name, absolute(import.path), statement);
     }
   }
 }
 
 void ModuleScope::read_function(const Statement& statement) {
-  ScriptFunction& function = functions_.emplace_back(ScriptFunction{&statement, &statement});
+  ScriptFunction& function = functions_.emplace_back(ScriptFunction{*this, &statement, &statement});
   definitions_.push_back(&function);
 
   // `@overload` marks one of several complete definitions. `@torch.jit._overload` marks one of the
@@ -205,7 +270,8 @@ void ModuleScope::read_function(const Statement& statement) {
   Overloads overloads;
   if (const auto found = bindings_.find(statement.name); found != bindings_.end()) {
     const auto* earlier = std::get_if<Overloads>(&found->second.back().global);
-    if (earlier != nullptr && is_marked(*earlier->back()->definition)) {
+    if (earlier != nullptr && &earlier->back()->home == this &&
+        is_marked(*earlier->back()->definition)) {
       overloads = *earlier;
     }
   }
@@ -223,11 +289,11 @@ void ModuleScope::read_function(const Statement& statement) {
 }
 
 Class& ModuleScope::add_class(std::string_view name, Class::Kind kind, const Statement& statement) {
-  const std::string unique = classes_by_name_.contains(name)
-                                 ? fmt::format("{}_{}", name, classes_.size())
+  const std::string unique = files_.classes_by_name.contains(name)
+                                 ? fmt::format("{}_{}", name, files_.classes_by_name.size())
                                  : std::string(name);
-  Class& result = classes_.emplace_back(Class{kind, unique, &statement});
-  classes_by_name_[unique] = &result;
+  Class& result = classes_.emplace_back(Class{*this, kind, unique, &statement});
+  files_.classes_by_name[unique] = &result;
   bind(name, &result, statement);
   return result;
 }
@@ -249,14 +315,15 @@ void ModuleScope::read_class(const Statement& statement) {
     const auto add_constant = [&](const Expression& target, const Expression* value,
                                   const Expression* annotation) {
       if (target.is(ExpressionKind::Name) && value != nullptr) {
-        result.constants[target.text] =
-            &constants_.emplace_back(ModuleConstant{value, annotation, statement.span.begin});
+        result.constants[target.text] = &constants_.emplace_back(
+            ModuleConstant{*this, value, annotation, statement.span.begin});
       }
     };
     if (member->is(StatementKind::Function)) {
       const std::string name =
           std::string(member->name) + (is_decorated(*member, "setter") ? "=" : "");
-      result.methods[name] = {&functions_.emplace_back(ScriptFunction{member, member, &result})};
+      result.methods[name] = {
+          &functions_.emplace_back(ScriptFunction{*this, member, member, &result})};
     } else if (member->is(StatementKind::Assign)) {
       add_constant((*member)[1], member->operands[0], nullptr);
     } else if (member->is(StatementKind::Annotate)) {
@@ -286,7 +353,7 @@ void ModuleScope::read_assignment(const Expression& target, const Expression& va
   } else if (std::optional<Global> alias = resolve(is_scripted ? value[1] : value, position)) {
     bind(target.text, std::move(*alias), statement);
   } else {
-    bind(target.text, &constants_.emplace_back(ModuleConstant{&value, annotation, position}),
+    bind(target.text, &constants_.emplace_back(ModuleConstant{*this, &value, annotation, position}),
          statement);
   }
 }

@@ -12,13 +12,13 @@
 #include <variant>
 #include <vector>
 
-#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringMap.h>
 
 #include "builtins/environment.h"
 #include "frontend/limits.h"
 #include "frontend/scope/changes.h"
 #include "frontend/scope/dialect.h"
+#include "frontend/scope/files.h"
 #include "frontend/scope/mode.h"
 #include "frontend/scope/symbols.h"
 
@@ -30,11 +30,19 @@ class ModuleScope {
 
   /// Throws on a syntax error.
   ModuleScope(std::shared_ptr<const Source> source, const Environment& environment,
-              std::shared_ptr<std::recursive_mutex> mutex, Dialect dialect = {});
+              std::shared_ptr<std::recursive_mutex> mutex, Dialect dialect = {},
+              const ImportFolders& folders = {});
+
+  /// A file that `script` imports by a dotted name. It binds nothing before `read_top_level`.
+  ModuleScope(std::shared_ptr<const Source> source, std::string name, ModuleScope& script);
+  void read_top_level() { read(statements_); }
+
+  Files& files() const { return files_; }
 
   const Environment& environment() const { return environment_; }
   const Dialect& dialect() const { return dialect_; }
   SyntaxTree& tree() { return tree_; }
+  const SyntaxTree& tree() const { return tree_; }
   bool is_built_in() const { return tree_.source()->is_built_in(); }
 
   /// Guards everything here, all of which is filled in on first use.
@@ -46,6 +54,12 @@ class ModuleScope {
   /// What `name` means to code that runs at the offset `position`. A name that the file does not
   /// bind is its own path, so `torch` and `Tensor` need no import.
   Global lookup(std::string_view name, std::uint32_t position = end_of_file) const;
+
+  /// The same, but empty for a name that the file neither binds nor imports with a star.
+  std::optional<Global> find(std::string_view name, std::uint32_t position = end_of_file) const;
+
+  /// An import's dotted name, with no dots at its start if it lies in one of the folders.
+  Path absolute(const std::string& imported) const;
 
   /// As `lookup`, for a name or a path's attribute. Empty for any other expression.
   std::optional<Global> resolve(const Expression& expression,
@@ -60,21 +74,28 @@ class ModuleScope {
   /// Whether one of the definition's decorators has this as the last part of its name.
   bool is_decorated(const Statement& definition, std::string_view name) const;
 
-  /// Null unless the type is that of a class, a named tuple or an enum of this file.
-  Class* class_of(const ir::Type& type) const { return classes_by_name_.lookup(type.name()); }
+  /// Null unless the type is that of a class, a named tuple or an enum of one of the files.
+  Class* class_of(const ir::Type& type) const { return files_.classes_by_name.lookup(type.name()); }
 
   const std::deque<Class>& classes() const { return classes_; }
   const Changes& changes() const { return changes_; }
 
-  /// The syntax of each function that has been compiled, and what it is in other modes.
-  llvm::DenseMap<const ir::Function*, const ScriptFunction*> functions_compiled;
+  /// The top-level statement, here before `position` or in another of the files, that may have
+  /// changed the constant, or replaced what the dotted name stands for.
+  Location change_to(const ModuleConstant& constant, std::uint32_t position) const;
+  Location patch_of(const std::string& name, std::uint32_t position) const;
+
+  /// What other files call one of its names.
+  std::string qualified(std::string_view name) const;
+
+  /// What each function is in other modes.
   std::map<std::pair<const ir::Function*, Mode>, ir::Function> functions_in_modes;
 
   /// Every name that the file binds.
   std::vector<std::string> names() const;
 
   Nesting nest(const Location& location) {
-    return {depth_, max_compile_depth, [&] { return location; }};
+    return {files_.depth, max_compile_depth, [&] { return location; }};
   }
 
  private:
@@ -99,12 +120,14 @@ class ModuleScope {
   std::shared_ptr<std::recursive_mutex> mutex_;
   Dialect dialect_;
   SyntaxTree tree_;
-  std::size_t depth_ = 0;
+  Statements statements_;
+  std::unique_ptr<Files> own_files_;
+  Files& files_;
+  std::string name_;
 
   llvm::StringMap<std::vector<Binding>> bindings_;
   std::vector<std::string> starred_modules_;
   std::vector<ScriptFunction*> definitions_;
-  llvm::StringMap<Class*> classes_by_name_;
 
   std::deque<ScriptFunction> functions_;
   std::deque<Class> classes_;

@@ -12,10 +12,12 @@
 
 #include "frontend/syntax/ast.h"
 #include "ir/function.h"
+#include "taper/error.h"
 
 namespace taper::frontend {
 
 struct Class;
+class ModuleScope;
 
 /// Something from outside the file, by its full name: `torch.nn.functional.relu`, or `len`.
 struct Path {
@@ -25,6 +27,7 @@ struct Path {
 };
 
 struct ScriptFunction {
+  ModuleScope& home;
   const Statement* header;
   /// The header itself, except where that only declares an overload of a later definition.
   const Statement* definition;
@@ -43,6 +46,7 @@ struct TypedValue {
 
 /// A name that is assigned an expression: a constant, or an alias of a type.
 struct ModuleConstant {
+  ModuleScope& home;
   const Expression* expression;
   const Expression* annotation;
   std::uint32_t position;
@@ -54,8 +58,9 @@ struct Class {
   enum class Kind : std::uint8_t { Plain, Dataclass, NamedTuple, Enum };
   enum class State : std::uint8_t { Unread, Reading, Read };
 
+  ModuleScope& home;
   Kind kind;
-  std::string name;  ///< Unique in the file.
+  std::string name;  ///< Unique among the files that are read together.
   /// A `class` statement, or the assignment of a call to `namedtuple`.
   const Statement* syntax;
   /// Methods and property getters. A property's setter is under its name and then `=`.
@@ -74,9 +79,10 @@ struct Class {
   }
 };
 
-/// A name whose value depends on running the statement at `span`.
+/// A name whose value depends on running a statement, or that is in a file with an error.
 struct Unreadable {
-  Span span;
+  Location statement;
+  std::optional<Error> error{};
 };
 
 using Global = std::variant<Path, Overloads, Class*, ModuleConstant*, Unreadable>;

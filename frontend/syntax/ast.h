@@ -41,10 +41,12 @@ enum class ExpressionKind : std::uint8_t {
   ListFrom,      ///< (item, clause...): a list comprehension or a generator.
   DictFrom,      ///< (key, value, clause...).
   Clause,        ///< (target, iterable, condition...).
+  Lambda,        ///< `definition`, whose one statement returns its value.
   Unsupported,   ///< Python that TorchScript lacks. `text` names it. A set has (item...).
 };
 
 struct Expression;
+struct Statement;
 using Expressions = llvm::ArrayRef<const Expression*>;
 
 struct Expression {
@@ -54,6 +56,7 @@ struct Expression {
   std::string_view text{};
   TokenKind symbol = TokenKind::End;
   Value literal{};
+  const Statement* definition = nullptr;
 
   bool is(ExpressionKind other) const { return kind == other; }
   bool is_string() const { return literal.kind() == Value::Kind::String; }
@@ -104,7 +107,6 @@ struct Import {
   std::string path;       ///< `torch.nn.functional`.
 };
 
-struct Statement;
 using Statements = llvm::ArrayRef<const Statement*>;
 
 struct Statement {

@@ -152,9 +152,18 @@ const Expression* ExpressionParser::expression() {
   const Nesting nesting = nest();
   const std::uint32_t begin = peek().span.begin;
   if (accept(TokenKind::Lambda)) {
-    parameters(TokenKind::Colon);
-    expression();
-    return unsupported("'lambda'", begin);
+    Statement definition{.kind = StatementKind::Function,
+                         .name = "lambda",
+                         .parameters = parameters(TokenKind::Colon)};
+    const Expression* result = expression();
+    const Expression* no_annotation = nullptr;
+    const Statement* body = &tree_.add(Statement{StatementKind::Return, result->span, result});
+    definition.span = span_from(begin);
+    definition.operands = no_annotation;
+    definition.body = tree_.keep(Statements(body));
+    Expression& lambda = make(ExpressionKind::Lambda, begin);
+    lambda.definition = &tree_.add(std::move(definition));
+    return &lambda;
   }
 
   const Expression* value = logical(TokenKind::Or);

@@ -384,8 +384,7 @@ SignatureComment parse_signature_comment(SyntaxTree& tree, Span span) {
     }
   }
   parser.expect(TokenKind::CloseParenthesis);
-  parser.expect(TokenKind::Arrow);
-  const Expression* result = parser.expression();
+  const Expression* result = parser.accept(TokenKind::Arrow) ? parser.expression() : nullptr;
   parser.expect(TokenKind::End);
   return {tree.keep<const Expression*>(parameters), result};
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -12,10 +13,12 @@
 #include <vector>
 
 #include "taper/export.h"
+#include "taper/graph.h"
 #include "taper/kernel.h"
 #include "taper/module.h"
 #include "taper/operator.h"
 #include "taper/options.h"
+#include "taper/pass_stage.h"
 #include "taper/profiles.h"
 #include "taper/registration.h"
 
@@ -36,6 +39,9 @@ class TAPER_API Library {
   /// Reads Python source without running it. Its `@register_decomposition` and `@custom_op`
   /// functions apply to this module alone. Throws on a syntax error, or if one of those is refused.
   Module compile(std::string_view source, const Options& options = {}) const;
+
+  /// Compiles a copy of the graph as it is now. Throws if it is not valid.
+  Function compile(const Graph& graph, const Options& options = {}) const;
 
   /// Reads a file of Python source (`.py`), IR text (`.ir`) or a saved model (`.pt2` or `.pt`). A
   /// model's functions are its methods, without `self`. Calls that touch an attribute that some
@@ -61,8 +67,8 @@ class TAPER_API Library {
   Registration register_derivative(std::string_view name, std::string_view source,
                                    Place place = Place::current());
 
-  /// Registers every `@register_decomposition`, `@register_derivative` and `@custom_op` function in
-  /// `source`, or none.
+  /// Registers every `@register_decomposition`, `@register_derivative`, `@register_rewrite` and
+  /// `@custom_op` function in `source`, or none.
   Registration register_decompositions(std::string_view source, Place place = Place::current());
   Registration register_decompositions(std::string_view source, DecompositionTable& table,
                                        Place place = Place::current());
@@ -77,7 +83,7 @@ class TAPER_API Library {
   Registration define(std::string_view schema, std::optional<Kernel> kernel = std::nullopt,
                       Place place = Place::current());
 
-  /// Gives a defined operator its kernel for tensors on `device`.
+  /// Gives a defined operator its kernel for tensors on `device`, or replaces an `aten` one there.
   Registration register_kernel(std::string_view name, Device device, Kernel kernel);
 
   /// Gives a defined operator a meta function, which lets planning see past it. It takes the
@@ -87,6 +93,14 @@ class TAPER_API Library {
   /// Makes the profiles, as they are now, the meta functions of their operators. It declares those
   /// that are not defined. A call that matches no profile is then an error.
   Registration register_profiles(const Profiles& profiles);
+
+  /// Adds a pass to the pipeline of each call, after those that are there. It may run on many
+  /// graphs at once. The name has letters, digits, `-` and `_`, and is not that of a built-in pass.
+  Registration register_pass(std::string_view name, PassStage stage,
+                             std::function<void(const Graph&)> pass);
+
+  /// Opens a shared library for good, and calls its `taper_plugin` with this library.
+  void load_plugin(const std::filesystem::path& path);
 
   /// Makes a dotted name in scripts, such as `mymath.soft`, stand for an operator.
   Registration register_builtin(std::string_view dotted_name, std::string_view name);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "taper/export.h"
+#include "taper/graph.h"
 #include "taper/options.h"
 #include "taper/size_range.h"
 #include "taper/value.h"
@@ -65,6 +66,10 @@ class TAPER_API Function {
   /// `output` is the index or the key of the tensor in it. Throws if there is no such name or
   /// tensor.
   Function with_gradients(const std::vector<std::string>& names, const Value& output = {}) const;
+
+  /// A copy of its graph, with its calls inlined and before any other pass. Throws for a method
+  /// that takes a model's state.
+  Graph graph() const;
 
   /// As Python would declare it: `forward(x: Tensor, scale: float = 1.0) -> Tensor`.
   std::string signature() const;

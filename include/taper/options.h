@@ -4,9 +4,11 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "taper/profiles.h"
 #include "taper/registration.h"
@@ -55,6 +57,9 @@ struct Options {
   /// Receives a line for each new plan, which says where it starts and why none before would do.
   /// It runs as `print` does.
   std::function<void(std::string_view)> explain_plans{};
+
+  /// Folders that a script may import from, after its own. Source from a string has only these.
+  std::vector<std::filesystem::path> import_paths{};
 };
 
 /// A call that meets one of these limits throws an error of kind `Resource`. What it has written or

@@ -7,6 +7,7 @@
 #include "taper/dlpack.h"
 #include "taper/dtype.h"
 #include "taper/error.h"
+#include "taper/graph.h"
 #include "taper/kernel.h"
 #include "taper/library.h"
 #include "taper/module.h"

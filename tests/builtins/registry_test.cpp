@@ -19,7 +19,9 @@ TEST(OperatorRegistry, FindsAndSpellsEverySchemaOfTheTable) {
     if (!line.starts_with('#')) {
       const Operator* op = operators.find(line.substr(0, line.find('(')));
       ASSERT_NE(op, nullptr) << line;
-      EXPECT_EQ(to_string(*op) + (op->is_random ? "  # random" : ""), line);
+      EXPECT_EQ(
+          to_string(*op) + (op->is_random ? "  # random" : "") + (op->is_core ? "  # core" : ""),
+          line);
     }
   }
 }

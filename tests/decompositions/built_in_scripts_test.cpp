@@ -31,10 +31,14 @@ void check_registrations(const Scope& scope, const frontend::Definition& definit
               file_and_line(definition.location))
         << op.qualified_name() << " has two derivatives";
   }
+  for (const Target& target : targets_of(definition, "register_lowering")) {
+    EXPECT_NE(scope.lowering(*require_overloads(target, scope.environment().operators).front()),
+              nullptr);
+  }
   for (const Target& target : targets_of(definition, "register_decomposition")) {
     bool defines_one = false;
     for (const Operator* op : require_overloads(target, scope.environment().operators)) {
-      if (!target.overload.empty() || (!op->host && !compare_signatures(signature, *op))) {
+      if (!target.overload.empty() || (!op->host && has_signature_of(signature, *op))) {
         defines_one = true;
         EXPECT_EQ(scope.provenance(*op), file_and_line(definition.location))
             << op->qualified_name() << " is a host operator, or is defined twice";

@@ -93,3 +93,13 @@ def lu(
 ) -> Tuple[Tensor, Tensor, Tensor]:
     factors, pivots, info = aten._lu_with_info(A, pivot)
     return factors, pivots, info
+
+
+def _einsum_by_lists(operands: List[Tensor], labels: List[List[int]]) -> Tensor:
+    """One more list than operands gives the result's labels."""
+    letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+    if any([label < 0 or label >= len(letters) for each in labels for label in each]):
+        raise ValueError(f"a subscript must be from 0 to 51, but got {labels}")
+    terms = ["".join([letters[label] for label in each]) for each in labels]
+    result = "->" + terms[-1] if len(terms) > len(operands) else ""
+    return torch.einsum(",".join(terms[: len(operands)]) + result, operands)

@@ -6,6 +6,9 @@ import torch
 from taper.dims import product
 from torch import Tensor
 from torch._jit_internal import BroadcastingList1, BroadcastingList2, BroadcastingList3
+from torch.nn.modules.utils import _pair, _single, _triple
+
+__all__ = ["_pair", "_single", "_triple"]
 
 aten = torch.ops.aten
 

@@ -68,6 +68,56 @@ def interpolate(
     )
 
 
+@overload
+def upsample(
+    input: Tensor,
+    size: Optional[int] = None,
+    scale_factor: Optional[float] = None,
+    mode: str = "nearest",
+    align_corners: Optional[bool] = None,
+) -> Tensor:
+    return interpolate(input, size, scale_factor, mode, align_corners)
+
+
+@overload
+def upsample(
+    input: Tensor,
+    size: Optional[List[int]] = None,
+    scale_factor: Optional[float] = None,
+    mode: str = "nearest",
+    align_corners: Optional[bool] = None,
+) -> Tensor:
+    return interpolate(input, size, scale_factor, mode, align_corners)
+
+
+@overload
+def upsample_nearest(
+    input: Tensor, size: Optional[int] = None, scale_factor: Optional[float] = None
+) -> Tensor:
+    return interpolate(input, size, scale_factor, "nearest")
+
+
+@overload
+def upsample_nearest(
+    input: Tensor, size: Optional[List[int]] = None, scale_factor: Optional[List[float]] = None
+) -> Tensor:
+    return interpolate(input, size, scale_factor, "nearest")
+
+
+@overload
+def upsample_bilinear(
+    input: Tensor, size: Optional[int] = None, scale_factor: Optional[float] = None
+) -> Tensor:
+    return interpolate(input, size, scale_factor, "bilinear", True)
+
+
+@overload
+def upsample_bilinear(
+    input: Tensor, size: Optional[List[int]] = None, scale_factor: Optional[List[float]] = None
+) -> Tensor:
+    return interpolate(input, size, scale_factor, "bilinear", True)
+
+
 def _mode_number(mode: str, choices: List[str]) -> int:
     if mode not in choices:
         raise ValueError(f"expected one of {choices}, but got '{mode}'")
