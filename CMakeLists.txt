@@ -20,10 +20,11 @@ taper_add_layer(trace)
 taper_add_layer(frontend LINK PkgConfig::ZIP)
 taper_add_layer(passes)
 taper_add_layer(decompositions)
-taper_add_layer(backends
-  LINK PkgConfig::SLEEF Eigen3::Eigen taper_cuda_headers)
+taper_add_layer(backends LINK PkgConfig::SLEEF taper_cuda_headers)
 taper_add_layer(planner)
 taper_add_layer(runtime LINK dlpack::dlpack)
+
+target_compile_definitions(taper_backends PRIVATE TAPER_LAPACK_LIBRARY="${TAPER_LAPACK_LIBRARY}")
 
 taper_embed(taper_builtins schema_files builtins/aten_schemas.txt)
 taper_embed(taper_backends cuda_files backends/cuda/*.cuh)

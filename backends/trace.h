@@ -122,7 +122,8 @@ struct Step {
 /// A tensor, list or tuple that is built after the launches.
 struct Product {
   Slot slot;
-  Value::Kind kind;
+  Value::Kind
+      kind;  ///< `Opaque` for a composite tensor, whose items are its kind, sizes and parts.
   View view{};
   bool is_number = false;
   std::vector<Slot> items{};

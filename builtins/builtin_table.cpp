@@ -148,6 +148,7 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"torch.nn.functional.conv_transpose2d", "aten::conv_transpose2d"},
     {"torch.nn.functional.conv_transpose3d", "aten::conv_transpose3d"},
     {"torch.nn.functional.linear", "aten::linear"},
+    {"torch.nn.functional.native_channel_shuffle", "aten::native_channel_shuffle"},
     {"torch.nn.functional.scaled_dot_product_attention", "aten::scaled_dot_product_attention"},
     {"torch.nn.init._no_grad_fill_", "aten::_no_grad_fill_"},
     {"torch.nn.init._no_grad_normal_", "aten::_no_grad_normal_"},

@@ -11,6 +11,7 @@
 #include "builtins/builtin_table.h"
 #include "builtins/derivative.h"
 #include "builtins/registry.h"
+#include "core/composite.h"
 #include "ir/function.h"
 #include "taper/pass_stage.h"
 
@@ -39,6 +40,12 @@ class Scripts {
   /// schema's, and returns a tuple where the schema has several results. Its body is compiled when
   /// `graph()` is first called.
   virtual const ir::Function* decomposition(const Operator& op) const = 0;
+
+  /// The same, for arguments among which the first composite tensor is of that family.
+  virtual const ir::Function* composite_decomposition(const Operator& /*op*/,
+                                                      Family /*family*/) const {
+    return nullptr;
+  }
 
   /// A definition by way of other `aten` operators, for those who want those. It may be null.
   virtual const ir::Function* lowering(const Operator& /*op*/) const { return nullptr; }
@@ -73,7 +80,7 @@ struct Environment {
   /// Where a new tensor goes if nothing says otherwise.
   Device device = Device::CPU;
 
-  /// Whether the operator has a meaning, which for one that `is_absent` is to fail.
+  /// Whether the operator has a meaning.
   bool implements(const Operator& op) const {
     return op.host || op.primitive != nullptr || op.library_call != nullptr ||
            scripts.decomposition(op) != nullptr;

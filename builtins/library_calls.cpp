@@ -6,6 +6,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "core/dtype.h"
 #include "core/error.h"
 #include "core/tensor.h"
 #include "core/value.h"
@@ -72,7 +73,7 @@ struct Matrices {
   Size columns = 0;
 };
 
-constexpr std::array factorisable = {DType::Float64, DType::Complex128};
+constexpr std::array factorisable = {DType::Float32, DType::Float64, DType::Complex128};
 
 Matrices square_matrices(const SizedLayout& tensor) {
   Matrices matrices(tensor, factorisable);
@@ -85,13 +86,19 @@ void require_bias(const SizedLayout& bias, DType dtype, Size size) {
   require_shape(bias, size);
 }
 
+// An int32 factor holds two int16, and an int16 one two int8. Their product is the sum of two.
+DType right_dtype_for(DType left) {
+  return left == DType::Int32 ? DType::Int16 : left;
+}
+
 Layouts matmul_results(Arguments arguments) {
-  const Matrices left(arguments.layouts[0], {DType::Int64, DType::Float16, DType::BFloat16,
-                                             DType::Float32, DType::Float64, DType::Complex128});
+  const Matrices left(arguments.layouts[0],
+                      {DType::Int32, DType::Int64, DType::Float16, DType::BFloat16, DType::Float32,
+                       DType::Float64, DType::Complex128});
   const Matrices right(arguments.layouts[1],
                        left.dtype == DType::Float32
                            ? std::vector{DType::Float32, DType::Float16, DType::BFloat16}
-                           : std::vector{left.dtype});
+                           : std::vector{right_dtype_for(left.dtype)});
   require_shape(arguments.layouts[1], left.sizes({left.columns, right.columns}));
   if (left.columns == 0) {
     fail("cannot multiply matrices whose inner size is 0");
@@ -138,8 +145,8 @@ Size convolved_size(const ConvolutionArguments& call, std::size_t axis, Size siz
 Layouts convolution_results(Arguments arguments) {
   const ConvolutionArguments call(arguments.values);
   const DType dtype = arguments.layouts[0].dtype;
-  require_dtype(arguments.layouts[0], {DType::Float32, DType::Float64});
-  require_dtype(arguments.layouts[1], dtype);
+  require_dtype(arguments.layouts[0], {DType::Int32, DType::Float32, DType::Float64});
+  require_dtype(arguments.layouts[1], right_dtype_for(dtype));
 
   const std::size_t axes = call.stride.size();
   if (axes < 1 || axes > 3 ||
@@ -258,6 +265,32 @@ Layouts cholesky_results(Arguments arguments) {
   return {a.column_major(a.rows, a.rows), contiguous_sized_layout(DType::Int32, a.batch)};
 }
 
+Layouts ldl_results(Arguments arguments) {
+  const Matrices a = square_matrices(arguments.layouts[0]);
+  return {a.column_major(a.rows, a.rows), contiguous_sized_layout(DType::Int32, a.sizes(a.rows)),
+          contiguous_sized_layout(DType::Int32, a.batch)};
+}
+
+Layouts ldl_solve_results(Arguments arguments) {
+  const Matrices a = square_matrices(arguments.layouts[0]);
+  require_dtype(arguments.layouts[1], DType::Int32);
+  require_shape(arguments.layouts[1], a.sizes(a.rows));
+  return solve_triangular_results({{}, {arguments.layouts[0], arguments.layouts[2]}});
+}
+
+Layouts reflectors_results(Arguments arguments) {
+  const Matrices a(arguments.layouts[0], factorisable);
+  return {a.column_major(a.rows, a.columns),
+          contiguous_sized_layout(a.dtype, a.sizes(std::min(a.rows, a.columns)))};
+}
+
+Layouts eig_results(Arguments arguments) {
+  Matrices a = square_matrices(arguments.layouts[0]);
+  a.dtype = promote_types(a.dtype, DType::Complex64);
+  return {contiguous_sized_layout(a.dtype, a.sizes(a.rows)),
+          a.column_major(a.rows, arguments.values[1].to_bool() ? a.rows : 0)};
+}
+
 Layouts qr_results(Arguments arguments) {
   const Matrices a(arguments.layouts[0], factorisable);
   const std::int64_t columns = arguments.values[1].to_int();
@@ -269,14 +302,14 @@ Layouts qr_results(Arguments arguments) {
 
 Layouts eigh_results(Arguments arguments) {
   const Matrices a = square_matrices(arguments.layouts[0]);
-  return {contiguous_sized_layout(DType::Float64, a.sizes(a.rows)),
+  return {contiguous_sized_layout(real_dtype(a.dtype), a.sizes(a.rows)),
           a.column_major(a.rows, arguments.values[1].to_bool() ? a.rows : 0)};
 }
 
 Layouts svd_results(Arguments arguments) {
   const Matrices a = square_matrices(arguments.layouts[0]);
   const SizedLayout vectors = a.column_major(a.rows, arguments.values[1].to_bool() ? a.rows : 0);
-  return {vectors, contiguous_sized_layout(DType::Float64, a.sizes(a.rows)), vectors};
+  return {vectors, contiguous_sized_layout(real_dtype(a.dtype), a.sizes(a.rows)), vectors};
 }
 
 constexpr auto library_call_rows = std::to_array<LibraryCall>({
@@ -303,6 +336,13 @@ constexpr auto library_call_rows = std::to_array<LibraryCall>({
      "prims::solve_triangular(Tensor self, Tensor other, bool upper, bool unitriangular) -> Tensor",
      solve_triangular_results},
     {Routine::Cholesky, "prims::cholesky(Tensor self) -> (Tensor, Tensor)", cholesky_results},
+    {Routine::Ldl, "prims::ldl(Tensor self, bool hermitian) -> (Tensor, Tensor, Tensor)",
+     ldl_results},
+    {Routine::LdlSolve,
+     "prims::ldl_solve(Tensor self, Tensor pivots, Tensor other, bool hermitian) -> Tensor",
+     ldl_solve_results},
+    {Routine::Reflectors, "prims::reflectors(Tensor self) -> (Tensor, Tensor)", reflectors_results},
+    {Routine::Eig, "prims::eig(Tensor self, bool vectors) -> (Tensor, Tensor)", eig_results},
     {Routine::Qr, "prims::qr(Tensor self, int columns) -> (Tensor, Tensor)", qr_results},
     {Routine::Eigh, "prims::eigh(Tensor self, bool vectors) -> (Tensor, Tensor)", eigh_results},
     {Routine::Svd, "prims::svd(Tensor self, bool vectors) -> (Tensor, Tensor, Tensor)",

@@ -17,7 +17,6 @@ struct Operator : ir::Schema {
   const LibraryCall* library_call = nullptr;
   bool is_listed = false;  ///< In Taper's table of schemas, as torchvision's operators are too.
   bool is_random = false;  ///< As declared. See also `Scripts::has_effect`.
-  bool is_absent = false;  ///< It is in a part of PyTorch that Taper lacks, and fails when reached.
   bool is_core = false;    ///< In PyTorch's Core ATen set.
   /// For `builtin::relu`, `aten::relu`. It means what that does before any user replaces it.
   const Operator* original = nullptr;

@@ -65,30 +65,6 @@ std::string_view schema_table_from(std::string_view name) {
   return table.substr(low);
 }
 
-/// Parts of PyTorch that Taper leaves out. Scripts that name their operators compile, since models
-/// keep such calls in branches that inference never takes.
-constexpr auto absent_features = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"sparse", "sparse tensors"},
-    {"::to_dense", "sparse tensors"},
-    {"::_spdiags", "sparse tensors"},
-    {"::_spsolve", "sparse tensors"},
-    {"_left_aligned", ""},  // It only asks whether a mask could make a nested tensor.
-    {"nested", "nested tensors"},
-    {"::to_padded_tensor", "nested tensors"},
-});
-
-/// Empty if the operator belongs to none.
-std::string_view absent_feature_of(const std::string& name) {
-  const auto* row = llvm::find_if(
-      absent_features, [&](auto feature) { return name.find(feature.first) != std::string::npos; });
-  return row == absent_features.end() ? "" : row->second;
-}
-
-void refuse(const HostCall& call) {
-  const std::string& name = call.node->schema->name;
-  fail(ErrorKind::Unsupported, "{} is unsupported: Taper has no {}", name, absent_feature_of(name));
-}
-
 std::vector<Operator> parse_overloads(std::string_view name) {
   std::vector<Operator> overloads;
   for (std::string_view rest = schema_table_from(name); is_schema_of(rest, name);) {
@@ -99,10 +75,6 @@ std::vector<Operator> parse_overloads(std::string_view name) {
     op.is_listed = true;
     op.is_random = is_random;
     op.is_core = is_core;
-    op.is_absent = !absent_feature_of(op.name).empty();
-    if (op.is_absent) {
-      op.host = {refuse, HostKind::Raises};
-    }
   }
 
   // The table also lists operators that only read a tensor's metadata, and the host runs those.
@@ -110,7 +82,10 @@ std::vector<Operator> parse_overloads(std::string_view name) {
     for (const host::Row& row : family()) {
       if (is_schema_of(row.schema, name)) {
         Operator op{ir::parse_schema(row.schema), {row.run, row.kind}};
-        std::erase_if(overloads, [&](const Operator& old) { return old.overload == op.overload; });
+        std::erase_if(overloads, [&](const Operator& old) {
+          op.is_core |= old.is_core && old.overload == op.overload;
+          return old.overload == op.overload;
+        });
         overloads.push_back(std::move(op));
       }
     }

@@ -32,7 +32,7 @@ constexpr auto kind_readers =
             "aten::result_type", "prim::device", "prim::indexed_dims", "prim::is_cpu",
             "prim::is_cuda", "prim::is_meta", "prim::is_mkldnn", "prim::is_mps", "prim::is_nested",
             "prim::is_quantized", "prim::is_sparse", "prim::is_sparse_csr", "prim::is_vulkan",
-            "prim::is_xla", "prim::is_xpu", "prim::layout", "prims::is_number");
+            "prim::is_xla", "prim::is_xpu", "prim::layout", "prims::is_number", "prims::kind");
 
 constexpr auto tape_users =
     symbols("aten::detach_", "aten::get_gradients", "aten::is_grad_enabled", "aten::is_leaf",

@@ -3,12 +3,15 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
-find_package(Eigen3 REQUIRED CONFIG)
 find_package(yaml-cpp REQUIRED CONFIG)
 find_package(dlpack REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+
+# It is opened at run time, by this name.
+set(TAPER_LAPACK_LIBRARY /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-serial/libopenblas.so.0
+  CACHE STRING "A shared library with LAPACK and BLAS")
 
 # Only its headers are used: the libraries are opened at run time.
 if(TAPER_CUDA)

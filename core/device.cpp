@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/budget.h"
+#include "core/composite.h"
 #include "core/cuda/gpu.h"
 #include "core/exceptions.h"
 
@@ -40,6 +41,13 @@ Tensor Tensor::to(Device device) const {
     throw NotKnownYet{};
   }
   return throwing_only_errors([&] {
+    if (impl_->kind != TensorKind::Dense) {
+      std::vector<Value> parts = impl_->parts.to_list();
+      for (Value& part : parts) {
+        part = part.to_tensor().to(device);
+      }
+      return make_composite(impl_->kind, impl_->sizes, Value::list(std::move(parts)));
+    }
     const Span span = span_of(*impl_);
     const std::int64_t size = element_size(dtype());
     const std::shared_ptr<Storage> copy = allocate_storage((span.end - span.begin) * size, device);

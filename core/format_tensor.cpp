@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "core/budget.h"
+#include "core/composite.h"
 #include "core/error.h"
 #include "core/format.h"
 #include "core/tensor.h"
@@ -191,6 +192,10 @@ std::vector<std::string> suffixes_of(const Tensor& tensor) {
 }  // namespace
 
 std::string format_tensor(const Tensor& tensor) {
+  if (tensor->kind != TensorKind::Dense) {
+    return fmt::format("{}_tensor(size={}, parts={})", name_of(family_of(tensor->kind)),
+                       format_shape(tensor->sizes), repr(tensor->parts));
+  }
   std::string text(tensor_opening);
   text += tensor->numel() == 0 ? "[]" : TensorPrinter(tensor.to(Device::CPU)).print();
 

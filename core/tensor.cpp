@@ -8,9 +8,11 @@
 #include <sys/mman.h>
 
 #include "core/budget.h"
+#include "core/composite.h"
 #include "core/convert.h"
 #include "core/error.h"
 #include "core/exceptions.h"
+#include "core/value.h"
 
 namespace taper {
 
@@ -54,6 +56,7 @@ std::byte* host_data(const Tensor& tensor) {
   if (!tensor->storage) {
     throw NotKnownYet{};
   }
+  require_dense(tensor_of(tensor));
   if (tensor->device != Device::CPU) {
     fail(ErrorKind::Unsupported, "cannot read a tensor on {} from the host",
          name_of(tensor->device));
@@ -168,12 +171,14 @@ void* Tensor::raw_data() const {
     if (!impl_->storage) {
       fail("this tensor describes a shape and has no elements to read");
     }
+    require_dense(*impl_);
     return impl_->data();
   });
 }
 
 void* Tensor::checked_data(DType dtype) const {
   return throwing_only_errors([&] {
+    require_dense(*impl_);
     if (dtype != impl_->dtype) {
       fail(ErrorKind::Input, "the tensor holds {}, not {}", name_of(impl_->dtype), name_of(dtype));
     }

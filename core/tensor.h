@@ -18,6 +18,10 @@ struct Storage {
   std::shared_ptr<void> owner{};
 };
 
+/// All but the first are composites, which keep their elements in dense tensors: see
+/// `core/composite.h`. Scripts know these by number.
+enum class TensorKind : std::uint8_t { Dense, Coo, CoalescedCoo, Csr, Csc, Nested, Quantized };
+
 struct TensorImpl : Layout {
   /// Null in a placeholder: a tensor that has a layout but no elements, as during planning.
   std::shared_ptr<Storage> storage{};
@@ -27,6 +31,8 @@ struct TensorImpl : Layout {
   bool is_number = false;
   /// Whether a model saved it as requiring grad.
   bool is_parameter = false;
+  TensorKind kind = TensorKind::Dense;
+  Value parts{};  ///< A composite's list of tensors.
 
   std::byte* data() const { return storage->data + (offset * element_size(dtype)); }
 };

@@ -51,7 +51,7 @@ struct EmbeddedScripts::State {
   std::deque<ScriptFile> files{};
 
   // The index, which does not change after construction.
-  std::array<llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>>, 3>
+  std::array<llvm::StringMap<llvm::SmallVector<ScriptFile*, 1>>, 6>
       files_by_operator{};  // By kind.
   llvm::StringMap<ScriptFile*> files_by_function{};
   llvm::StringMap<std::set<std::string>> members{};
@@ -59,7 +59,7 @@ struct EmbeddedScripts::State {
   llvm::StringMap<std::string> exports{};
 
   void index(ScriptFile& file, const IndexedName& row) {
-    if (row.kind <= IndexedName::Kind::Lowering) {
+    if (row.kind < IndexedName::Kind::Function) {
       files_by_operator.at(static_cast<std::size_t>(row.kind))[row.name].push_back(&file);
       return;
     }
@@ -155,6 +155,13 @@ const ir::Function* EmbeddedScripts::derivative(const Operator& op) const {
 
 const ir::Function* EmbeddedScripts::lowering(const Operator& op) const {
   return state_->registered(IndexedName::Kind::Lowering, "register_lowering", op);
+}
+
+const ir::Function* EmbeddedScripts::decomposition(const Operator& op, Family family) const {
+  using enum IndexedName::Kind;
+  return family == Family::Sparse   ? state_->registered(Sparse, "register_sparse", op)
+         : family == Family::Nested ? state_->registered(Nested, "register_nested", op)
+                                    : state_->registered(Quantized, "register_quantized", op);
 }
 
 std::vector<const ir::Function*> EmbeddedScripts::functions(std::string_view dotted_name) const {

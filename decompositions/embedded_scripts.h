@@ -25,6 +25,7 @@ class EmbeddedScripts {
 
   /// The function that is registered for this very overload, or null.
   const ir::Function* decomposition(const Operator& op) const;
+  const ir::Function* decomposition(const Operator& op, Family family) const;
   const ir::Function* derivative(const Operator& op) const;
   const ir::Function* lowering(const Operator& op) const;
 

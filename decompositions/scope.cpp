@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "decompositions/each_item.h"
 #include "decompositions/effect_search.h"
 #include "decompositions/forms.h"
 #include "decompositions/generated.h"
+#include "decompositions/through_parts.h"
 
 namespace taper {
 namespace {
@@ -44,6 +46,7 @@ void Scope::add(const Extension& extension) {
   resolutions_.clear();
   derivatives_.clear();
   effects_.clear();
+  composites_.clear();
   if (const auto* user = std::get_if<UserDecomposition>(&extension)) {
     decompositions_[user->schema] = user->function;
     user_defined_.push_back(name_in_schema(user->schema));
@@ -81,6 +84,37 @@ std::string Scope::provenance(const Operator& op) const {
 
 const ir::Function* Scope::decomposition(const Operator& op) const {
   return resolution(op).function.get();
+}
+
+const ir::Function* Scope::composite_decomposition(const Operator& op, Family family) const {
+  if (const std::scoped_lock lock(mutex_); composites_.contains({&op, family})) {
+    return composites_.at({&op, family}).get();
+  }
+  std::shared_ptr<const ir::Function> resolved =
+      resolve_composite(op.original != nullptr ? *op.original : op, family);
+  const std::scoped_lock lock(mutex_);
+  return composites_.try_emplace({&op, family}, std::move(resolved)).first->second.get();
+}
+
+// A dense decomposition could make the tensor dense, so only a custom operator has its own here.
+std::shared_ptr<const ir::Function> Scope::resolve_composite(const Operator& op,
+                                                             Family family) const {
+  if (!is_built_in(op.name)) {
+    return resolution(op).function;
+  }
+  if (const ir::Function* written = embedded_->decomposition(op, family)) {
+    return borrowed(written);
+  }
+  if (std::unique_ptr<ir::Function> through = derive_through_parts(op, family, environment_)) {
+    return through;
+  }
+  for (const Form& form : forms_of(op, operators_, embedded_->alias_of(op.name))) {
+    if (form.kind <= Form::Kind::InPlace &&
+        composite_decomposition(*form.base, family) != nullptr) {
+      return derive(op, form, environment_);
+    }
+  }
+  return nullptr;
 }
 
 const ir::Function* Scope::lowering(const Operator& op) const {
@@ -237,6 +271,10 @@ Scope::Resolution Scope::resolve_built_in(const Operator& op) const {
   }
   if (written != nullptr) {
     return {borrowed(written), file_and_line(written->location())};
+  }
+
+  if (std::unique_ptr<ir::Function> each = derive_for_each_item(op, environment_)) {
+    return {std::move(each), "a loop over its lists"};
   }
 
   // A written base comes first: the others may be defined by way of this very operator.

@@ -1,6 +1,7 @@
 // What one module is compiled against: the built-in library, and the user's extensions over it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -48,6 +49,7 @@ class Scope final : public Scripts {
   bool leads_to(const Operator& op, const Operator& target) const;
 
   const ir::Function* decomposition(const Operator& op) const override;
+  const ir::Function* composite_decomposition(const Operator& op, Family family) const override;
   const ir::Function* lowering(const Operator& op) const override;
   llvm::ArrayRef<UserPass> passes() const override { return passes_; }
   const Derivative* derivative(const Operator& op) const override;
@@ -69,6 +71,7 @@ class Scope final : public Scripts {
   const Resolution& resolution(const Operator& op) const;
   Resolution resolve(const Operator& op) const;
   Resolution resolve_built_in(const Operator& op) const;
+  std::shared_ptr<const ir::Function> resolve_composite(const Operator& op, Family family) const;
   std::vector<const Operator*> parts_of_product(const Operator& op) const;
 
   std::shared_ptr<const Scope> root_;
@@ -88,6 +91,8 @@ class Scope final : public Scripts {
   mutable std::unordered_map<const Operator*, Resolution> resolutions_;
   mutable std::unordered_map<const Operator*, std::optional<Derivative>> derivatives_;
   mutable std::unordered_map<const Operator*, bool> effects_;
+  mutable std::map<std::pair<const Operator*, Family>, std::shared_ptr<const ir::Function>>
+      composites_;
 };
 
 }  // namespace taper

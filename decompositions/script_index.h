@@ -13,8 +13,11 @@ struct IndexedName {
     Decomposition,  ///< Of some overload of the operator `name`.
     Derivative,     ///< The same.
     Lowering,       ///< The same.
-    Function,       ///< Of a module.
-    Export,         ///< An import that a module lists in `__all__`.
+    Sparse,         ///< The same, and so are the next two.
+    Nested,
+    Quantized,
+    Function,  ///< Of a module.
+    Export,    ///< An import that a module lists in `__all__`.
   };
 
   std::string_view file;  ///< As in `script_files()`.

@@ -39,13 +39,13 @@ int kind_of(const ir::Type& type) {
   return static_cast<int>(kind);
 }
 
-// A number also stands for a list of them, and for a tensor that holds it.
+// An int also stands for a list of them.
 bool is_same_kind(const ir::Type& annotation, const ir::Parameter& parameter) {
   const ir::Type expected = ir::without_none(parameter.type);
   return expected.is(ir::TypeKind::Any) ||
          llvm::any_of(ir::members_of(annotation), [&](const ir::Type& given) {
            return given.is(ir::TypeKind::Any) || kind_of(given) == kind_of(expected) ||
-                  (ir::is_subtype(given, ir::TypeKind::Number) && parameter.list_size > 0);
+                  (given.is(ir::TypeKind::Int) && parameter.list_size > 0);
          });
 }
 

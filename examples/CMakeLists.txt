@@ -10,3 +10,6 @@ foreach(source IN LISTS sources)
   set_target_properties(example-${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endforeach()
+
+add_library(example-silu MODULE plugins/silu.cpp)
+target_link_libraries(example-silu PRIVATE Taper::taper)

@@ -8,6 +8,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "core/composite.h"
 #include "core/device_name.h"
 #include "core/dict.h"
 #include "core/error.h"
@@ -28,6 +29,10 @@ std::string float_literal(double value) {
 }
 
 std::string tensor_literal(const Tensor& tensor, const Type& declared, const OmitElements& omit) {
+  if (tensor->kind != TensorKind::Dense) {
+    return fmt::format("composite({}, {}, {})", static_cast<int>(tensor->kind),
+                       format_shape(tensor->sizes), print_literal(tensor->parts, {}, omit));
+  }
   const Type exact = Type::tensor(facts_of(tensor));
   if (const std::string text = omit ? omit(tensor) : ""; !text.empty()) {
     return fmt::format("{}<{}>", exact == declared ? "" : print_type(exact), text);
@@ -275,6 +280,18 @@ Constant read_untyped_literal(Scanner& scanner) {
     return read_tensor_literal(scanner,
                                scanner.rest().starts_with("<") ? Type() : read_type(scanner));
   }
+  if (const std::uint32_t begin = scanner.position(); scanner.accept("composite(")) {
+    std::vector<Constant> items;
+    scanner.read_items(")", [&] { items.push_back(read_literal(scanner, {})); });
+    try {
+      if (items.size() != 3) {
+        fail("a composite tensor has a kind, sizes and parts");
+      }
+      return make_composite(composite_kind(items[0].to_int()), to_shape(items[1]), items[2]);
+    } catch (const Error& error) {
+      fail_at(scanner.since(begin), "{}", error.message());
+    }
+  }
   if (scanner.allows_objects && scanner.accept("object(")) {
     return read_object_literal(scanner);
   }
@@ -363,7 +380,8 @@ std::string print_literal(const Constant& value, const Type& type, const OmitEle
 }
 
 Constant read_literal(Scanner& scanner, const Type& type) {
-  if (type.is(TypeKind::Tensor) && !is_dtype_word(scanner.peek_word())) {
+  if (type.is(TypeKind::Tensor) && !is_dtype_word(scanner.peek_word()) &&
+      scanner.peek_word() != "composite") {
     return read_tensor_literal(scanner, type);
   }
   if (type.is(TypeKind::Device)) {

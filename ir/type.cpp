@@ -112,7 +112,9 @@ TensorFacts facts_of(const SizedLayout& layout, Device device, bool is_number) {
 }
 
 TensorFacts facts_of(const Tensor& tensor) {
-  return facts_of(sized(tensor_of(tensor)), tensor->device, tensor->is_number);
+  return tensor->kind == TensorKind::Dense
+             ? facts_of(sized(tensor_of(tensor)), tensor->device, tensor->is_number)
+             : TensorFacts();
 }
 
 Type::Type(TypeKind kind, Parts parts)

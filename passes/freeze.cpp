@@ -25,6 +25,7 @@ void for_each_memory(const Value& value, Visitor&& visit) {
   check_stack();
   if (value.kind() == Value::Kind::Tensor) {
     visit(tensor_of(value).storage.get());
+    for_each_memory(tensor_of(value).parts, visit);
   } else if (value.kind() > Value::Kind::Tensor) {
     visit(identity_of(value));
   }

@@ -38,7 +38,10 @@ void Relocation::move(Value& value) {
     return;
   }
 
-  if (value.kind() == Value::Kind::Tensor && tensor_of(value).device == Device::CPU) {
+  if (value.kind() == Value::Kind::Tensor && tensor_of(value).kind != TensorKind::Dense) {
+    move(tensor_of(value).parts);
+    tensor_of(value).device = tensor_of(value).storage->device = Device::CUDA;
+  } else if (value.kind() == Value::Kind::Tensor && tensor_of(value).device == Device::CPU) {
     TensorImpl& tensor = tensor_of(value);
     std::shared_ptr<Storage>& copy = copies_[tensor.storage];
     if (!copy) {

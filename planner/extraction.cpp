@@ -88,7 +88,8 @@ class Extractor {
     const ir::Node* node = value->node();
     const bool is_list = node != nullptr && node->kind == ir::NodeKind::ListConstruct;
     const bool is_tuple = node != nullptr && node->kind == ir::NodeKind::TupleConstruct;
-    if (!is_list && !is_tuple && (node == nullptr || !is_tensor_operator(*node))) {
+    const bool is_composite = node != nullptr && symbol_of(*node) == "prims::wrap"_symbol;
+    if (!is_list && !is_tuple && !is_composite && (node == nullptr || !is_tensor_operator(*node))) {
       return slots_.of(value);
     }
     Slot& slot = product_slots_[value->id()];
@@ -96,9 +97,10 @@ class Extractor {
       return slot;
     }
 
-    Product product{slot = slots_.add(), is_list    ? Value::Kind::List
-                                         : is_tuple ? Value::Kind::Tuple
-                                                    : Value::Kind::Tensor};
+    Product product{slot = slots_.add(), is_list        ? Value::Kind::List
+                                         : is_tuple     ? Value::Kind::Tuple
+                                         : is_composite ? Value::Kind::Opaque
+                                                        : Value::Kind::Tensor};
     if (product.kind == Value::Kind::Tensor) {
       product.view = versions_.settle(window(value));
       product.is_number = value->type.facts().is_number;

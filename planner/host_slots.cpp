@@ -12,7 +12,7 @@ using ir::NodeKind;
 
 bool takes_apart(const ir::Node& node) {
   return node.kind == NodeKind::ListUnpack || node.kind == NodeKind::TupleUnpack ||
-         node.kind == NodeKind::Cast;
+         node.kind == NodeKind::Cast || symbol_of(node) == "prims::parts"_symbol;
 }
 
 // The algebra has these guards too, and more that planning adds.
@@ -77,7 +77,8 @@ HostSlots::HostSlots(const ir::Graph& graph, const Assumptions& assumptions, Hos
     const bool gives_needed = llvm::any_of(
         node.outputs(), [&](const ir::Value* output) { return is_needed[output->id()]; });
     const bool is_host = node.kind == NodeKind::IsInstance ||
-                         (node.kind == NodeKind::Operator && !is_tensor_operator(node));
+                         (node.kind == NodeKind::Operator && !is_tensor_operator(node) &&
+                          symbol_of(node) != "prims::wrap"_symbol);
     if (takes_apart(node) || is_number_guard(node) || (is_host && gives_needed)) {
       add_instruction(node);
     }
@@ -129,7 +130,9 @@ void HostSlots::add_instruction(const ir::Node& node) {
   }
   for (const auto [index, output] : llvm::enumerate(node.outputs())) {
     instruction.results.push_back(slots_[output->id()] = add());
-    examples_[output->id()] = takes_apart(node) ? &items_of(*example)[index] : nullptr;
+    examples_[output->id()] = !takes_apart(node)      ? nullptr
+                              : is_sequence(*example) ? &items_of(*example)[index]
+                                                      : &tensor_of(*example).parts;
   }
   program_.instructions.push_back(std::move(instruction));
 }

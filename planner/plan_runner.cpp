@@ -4,6 +4,7 @@
 #include <llvm/ADT/ScopeExit.h>
 
 #include "core/budget.h"
+#include "core/composite.h"
 #include "core/device.h"
 #include "core/format.h"
 #include "core/recycling.h"
@@ -158,6 +159,10 @@ void PlanRunner::bind_buffers(const Plan& plan, const Value* slots) {
 }
 
 Value PlanRunner::build(const Plan::Product& product, const Plan& plan, const Value* slots) const {
+  if (product.kind == Value::Kind::Opaque) {
+    return make_composite(composite_kind(slots[product.items[0]].to_int()),
+                          to_shape(slots[product.items[1]]), slots[product.items[2]]);
+  }
   if (product.kind != Value::Kind::Tensor) {
     std::vector<Value> items = take_items(product.items.size());
     for (const Slot item : product.items) {

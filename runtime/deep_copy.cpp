@@ -34,6 +34,8 @@ class StructureCopier {
       for (Value& item : items_of(result)) {
         item = copy(item, depth + 1);
       }
+    } else if (value.kind() == Value::Kind::Tensor) {
+      tensor_of(result).parts = copy(tensor_of(value).parts, depth + 1);
     } else if (value.kind() == Value::Kind::Dict) {
       for (const auto& [key, item] : dict_of(value)) {
         dict_of(result).set(copy(key, depth + 1), copy(item, depth + 1));

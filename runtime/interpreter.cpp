@@ -12,6 +12,7 @@
 #include "core/exceptions.h"
 #include "core/stack.h"
 #include "runtime/shortcut.h"
+#include "trace/composites.h"
 #include "trace/devices.h"
 
 namespace taper {
@@ -67,8 +68,9 @@ bool needs_data(const ir::Node& node) {
 // The matrices and kernels among the constants that make up the value.
 void add_weights(const ir::Value* value, std::vector<const TensorImpl*>& weights) {
   const auto add = [&](const Value& item) {
-    if (item.kind() == Value::Kind::Tensor && tensor_of(item).rank() > 1) {
-      weights.push_back(&tensor_of(item));
+    const Value& values = parts_of(item) != nullptr ? items_of(*parts_of(item)).front() : item;
+    if (values.kind() == Value::Kind::Tensor && tensor_of(values).rank() > 1) {
+      weights.push_back(&tensor_of(values));
     }
   };
   if (const Value* constant = ir::constant_of(value)) {
@@ -334,7 +336,11 @@ Value Interpreter::interpret(const ir::Node& node, llvm::ArrayRef<Value> argumen
   if (node.kind == ir::NodeKind::Call) {
     return run(shared_.program_for(*node.callee, is_in_decomposition_), arguments);
   }
-  const ir::Function* callee = shared_.environment.scripts.decomposition(operator_of(node));
+  const Scripts& scripts = shared_.environment.scripts;
+  const Family family = family_among(arguments);
+  const ir::Function* callee = family == Family::Dense
+                                   ? scripts.decomposition(operator_of(node))
+                                   : scripts.composite_decomposition(operator_of(node), family);
   if (callee == nullptr) {
     fail("its arguments cannot be planned");
   }
@@ -372,7 +378,7 @@ void Interpreter::step_into(const Site& site, Value* registers) {
   };
   try {
     const Tape::Values results =
-        tape_ && is_operator
+        tape_ && is_operator && family_among(arguments) == Family::Dense
             ? tape_->apply(operator_of(node), node.location, arguments, results_for)
             : results_for(arguments);
     for (const auto [target, result] : llvm::zip(site.results, results)) {

@@ -2,7 +2,6 @@
 
 #include <chrono>
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "ir/builder.h"
@@ -237,26 +236,11 @@ void Model::set_attribute(std::string_view name, const Value& value) {
   });
 }
 
-// An absent feature counts only where the module's own settings let a call reach it.
 std::set<std::string> Model::missing_operators() {
   if (!failures_.empty()) {
     throw Error(failures_.begin()->second);
   }
-  std::set<std::string> missing = script_->missing_operators();
-  llvm::SetVector<const ir::Function*> reached;
-  for (const auto& [name, method] : binding().methods) {
-    reached.insert(&method);
-  }
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    ir::walk(reached[next]->graph().body(), [&](const ir::Node& node) {
-      if (node.kind == ir::NodeKind::Call) {
-        reached.insert(node.callee);
-      } else if (node.kind == ir::NodeKind::Operator && operator_of(node).is_absent) {
-        missing.emplace(node.name());
-      }
-    });
-  }
-  return missing;
+  return script_->missing_operators();
 }
 
 }  // namespace taper

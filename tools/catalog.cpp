@@ -32,7 +32,7 @@ std::string meaning_of(const Module& module, const Operator& op) {
   if (op.library_call != nullptr) {
     return "library call";
   }
-  return op.host && !op.is_absent ? "runs on the host" : "not implemented";
+  return op.host ? "runs on the host" : "not implemented";
 }
 
 // `aten::var`, `aten::var.correction` or `aten::var.default`.
@@ -77,7 +77,7 @@ std::string list_operators(const Environment& environment) {
   std::string text;
   for (const std::string& name : environment.operators.names()) {
     for (const Operator* op : environment.operators.overloads(name)) {
-      if (environment.implements(*op) && !op->is_absent) {
+      if (environment.implements(*op)) {
         text += ir::to_string(*op) + "\n";
       }
     }

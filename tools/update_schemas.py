@@ -14,7 +14,7 @@ HEADER = """\
 # Comments after a schema say that it may draw random numbers, and that it is in Core ATen.
 """
 
-# Operators that no inference script calls: gradients, vendor kernels, quantization and plumbing.
+# Operators that no inference script calls: gradients, vendor kernels, observers and plumbing.
 NOISE = re.compile(
     r"backward|_jvp|cudnn|mkldnn|miopen|fbgemm|vulkan|overrideable|slow_conv|thnn_|depthwise"
     r"|quantize|fake_quant|qparams|^q_|^qscheme|^int_repr|^sym_|^batch_norm_|_functional$"
@@ -52,7 +52,13 @@ ALSO_WANTED = re.compile(
     r"|aten::(\w+_backward(_data)?|_batch_norm_(no_update|with_update(_functional)?))(\.(grad_input|out))?"
     r"|aten::(_addmm_activation|_chunk_cat|_euclidean_dist|_fused_(dropout|rms_norm)|_prelu_kernel"
     r"|_reshape_alias|_scaled_dot_product_flash_attention_for_cpu|_unsafe_masked_index\w*"
-    r"|_weight_norm_interface|cudnn_batch_norm|retain_grad)"
+    r"|_weight_norm_interface|cudnn_batch_norm|retain_grad|_chunk_cat.out|slice_inverse"
+    r"|_foreach_(?!copy$|zero$)\w+(\.(?!\w*out$)\w+)?|_grouped_mm|_int_mm|_weight_int8pack_mm)"
+    # For sparse, nested and quantised tensors.
+    r"|aten::((c?col_|c?row_|_)?indices|_?values|_nnz|coalesce|is_coalesced|dense_dim|smm|hspmm"
+    r"|sspaddmm|_nested_tensor_size|dequantize\.(self|tensors)|int_repr|q_\w+|quantize_per_\w+"
+    r"|quantize_per_tensor\.tensor_qparams|fake_quantize_per_\w+_affine(\.tensor_qparams)?"
+    r"|fused_moving_avg_obs_fake_quant|_make_per_\w+_quantized_tensor)"
 )
 
 # Archives from older releases of torchaudio call it.
@@ -77,7 +83,7 @@ LIST_SUM = "aten::sum.Tensor_list(Tensor[] tensors) -> Tensor"
 VIEWS_FIRST_TENSOR = re.compile(
     r"(feature_)?(alpha_)?dropout|atleast_\dd|broadcast_tensors|cartesian_prod|conj_physical"
     r"|einsum|meshgrid|sum_to_size|to_dense|type_as|unsafe_(chunk|split\w*)|_unsafe_view"
-    r"|_cast_\w+|data|lift"
+    r"|_cast_\w+|data|lift|unflatten_dense_tensors"
 )
 WRITES = {
     "batch_norm": ("running_mean", "running_var"),
@@ -112,6 +118,9 @@ def with_true_aliases(schema: str) -> str:
         mark = "(a -> *)" if escapes else "(a)"
         parameters = re.sub(r"(?<=[( ])Tensor\b", f"Tensor{mark}", parameters, count=1)
         results = results.replace("Tensor", "Tensor(a)")
+    if re.fullmatch(r"sparse_\w+_tensor", name) and "Tensor values" in parameters:
+        parameters = parameters.replace("Tensor values", "Tensor(a) values")
+        results = "Tensor(a)"
     for written, alias in zip(WRITES.get(name, ()), "wx"):
         parameters = re.sub(rf"Tensor(\?? {written}\b)", rf"Tensor({alias}!)\1", parameters)
     if name == "_no_grad_embedding_renorm_":

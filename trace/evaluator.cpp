@@ -14,6 +14,7 @@
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "ir/overloads.h"
+#include "trace/composites.h"
 #include "trace/gradients/tensors.h"
 #include "trace/limits.h"
 #include "trace/primitive_rules.h"
@@ -275,18 +276,28 @@ bool Evaluator::should_expand(const ir::Node& node, bool has_layouts) const {
 Evaluator::Values Evaluator::expand(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
   const Operator& op = operator_of(node);
   const auto run = [&](llvm::ArrayRef<Value> given) { return expand_untaped(op, given); };
-  return tape_ && !is_inferring_ ? tape_->apply(op, node.location, arguments, run) : run(arguments);
+  // The tape follows the parts of a composite.
+  return tape_ && !is_inferring_ && family_among(arguments) == Family::Dense
+             ? tape_->apply(op, node.location, arguments, run)
+             : run(arguments);
 }
 
 Evaluator::Values Evaluator::expand_untaped(const Operator& op, llvm::ArrayRef<Value> arguments) {
   // A decomposition comes first, since a user may put one in place of a library call.
+  const Family family = family_among(arguments);
   const ir::Function* decomposition =
-      op.primitive == nullptr ? environment_.scripts.decomposition(op) : nullptr;
+      family != Family::Dense   ? environment_.scripts.composite_decomposition(op, family)
+      : op.primitive == nullptr ? environment_.scripts.decomposition(op)
+                                : nullptr;
 
   PrimitiveRules rules(*this);
   Values moved;
   const llvm::SaveAndRestore device(device_);
   try {
+    if (decomposition == nullptr && family != Family::Dense) {
+      fail(ErrorKind::Unsupported, "unsupported: Taper does not implement {} for {} tensors",
+           op.qualified_name(), name_of(family));
+    }
     if (decomposition == nullptr && op.primitive == nullptr && op.library_call == nullptr) {
       fail(ErrorKind::Unsupported, "unsupported: Taper does not implement {}", op.qualified_name());
     }

@@ -119,6 +119,10 @@ class Evaluator {
   std::optional<Value> known_value(const ir::Node& node, const Value& given, std::size_t& budget);
   Values apply_to_literal(const ir::Node& node, HostOperator host, llvm::ArrayRef<Value> arguments);
 
+  // Sparse, nested and quantised tensors, in composites.cpp.
+  Value define_composite_argument(ir::Value* value, const Value& example);
+  std::optional<Value> follow_composite(const ir::Node& node, llvm::ArrayRef<Value> arguments);
+
   // What is known of a value, in knowledge.cpp.
   Value resolved(const Value& value) const;
   Value define(ir::Value* value);

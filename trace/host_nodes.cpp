@@ -154,6 +154,9 @@ Evaluator::Values Evaluator::apply_host(const ir::Node& node, const Values& argu
   if (std::optional<Value> answer = answer_by_type(node, arguments)) {
     return {std::move(*answer)};
   }
+  if (std::optional<Value> followed = follow_composite(node, arguments)) {
+    return {std::move(*followed)};
+  }
   if (has_trait(node, Trait::UsesTape) && (goal_.is_plan || (tape_ && !is_inferring_))) {
     return apply_to_tape(node, arguments);
   }

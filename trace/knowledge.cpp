@@ -5,6 +5,7 @@
 #include "core/stack.h"
 #include "core/tensor.h"
 #include "ir/type_text.h"
+#include "trace/composites.h"
 #include "trace/evaluator.h"
 
 namespace taper {
@@ -111,6 +112,9 @@ Value Evaluator::define_argument(ir::Value* value, const Value& example) {
   if (is_number(example)) {
     return define_number(value, example, assumptions_->numbers[next_number_++]);
   }
+  if (parts_of(example) != nullptr) {
+    return define_composite_argument(value, example);
+  }
   if (example.kind() == Value::Kind::Tensor) {
     const Value tensor = define_tensor_argument(value, example);
     return tape_ ? tape_->add_argument(tensor) : tensor;
@@ -184,7 +188,8 @@ Residual* Evaluator::tensor(const Value& value) {
   Residual& constant = constant_tensors_[identity_of(value)];
   if (!constant.layout) {
     const SizedLayout layout = sized(tensor_of(value));
-    constant = {.type = ir::Type::tensor(ir::facts_of(value.to_tensor())),
+    constant = {.type = ir::Type::tensor(
+                    ir::facts_of(layout, tensor_of(value).device, tensor_of(value).is_number)),
                 .layout = layout,
                 .root = root_for(layout, value),
                 .shell = value};
@@ -222,6 +227,7 @@ Value Evaluator::shell_of(const Value& value) {
     const Tensor shell = make_tensor(found.layout ? found.layout->example() : made_up, nullptr);
     shell->device = facts.device.value_or(device_);
     shell->is_number = facts.is_number;
+    shell->kind = found.kind;
     found.shell = shell;
   }
   return found.shell;
@@ -234,7 +240,7 @@ ir::Type Evaluator::type_of(const Value& value, const ir::Type& declared) {
   if (residual == nullptr) {
     return is_simple(value) ? ir::type_of(value) : ir::without_facts(declared);
   }
-  if (!residual->type.is(TypeKind::Tensor)) {
+  if (!residual->type.is(TypeKind::Tensor) || parts_of(value) != nullptr) {
     return ir::without_facts(residual->type);
   }
   const ir::TensorFacts& facts = residual->type.facts();

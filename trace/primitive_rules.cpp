@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/tensor.h"
 #include "trace/broadcasting.h"
+#include "trace/composites.h"
 #include "trace/devices.h"
 
 namespace taper {
@@ -182,6 +183,9 @@ Evaluator::Values PrimitiveRules::move_to_device(const Operator& op,
   const Operator& transfer = *evaluator_.environment_.operators.find("prims::transfer");
   const auto run = [&](llvm::ArrayRef<Value> given) { return apply(transfer, given); };
   return each_tensor([&](const Value& tensor) {
+    if (parts_of(tensor) != nullptr) {  // The interpreter moves those.
+      return tensor_of(shell(tensor)).device == device ? tensor : throw NotKnownYet{};
+    }
     const std::array<Value, 2> given = {tensor, device};
     return (evaluator_.tape_ ? evaluator_.tape_->apply(transfer, {}, given, run) : run(given))
         .front();

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "core/sized_layout.h"
+#include "core/tensor.h"
 #include "core/value.h"
 #include "ir/graph.h"
 
@@ -46,6 +47,10 @@ struct Residual {
   Size offset = 0;  ///< From the root's first element, in elements.
   /// A tensor with no elements and the example's layout, for host operators. Made on first use.
   Value shell{};
+
+  /// The `value` of a composite has a type with no facts, which would make it out to be dense.
+  TensorKind kind = TensorKind::Dense;
+  Value parts{};
 };
 
 /// Null unless the value is opaque.

@@ -63,7 +63,7 @@ void Signature::describe(const Value& value, int depth) {
     form.back() |= static_cast<std::int64_t>(tensor.dtype) << 8 |
                    static_cast<std::int64_t>(tensor.device) << 16 |
                    static_cast<std::int64_t>(tensor.is_number) << 24 |
-                   std::ssize(tensor.sizes) << 32;
+                   static_cast<std::int64_t>(tensor.kind) << 26 | std::ssize(tensor.sizes) << 32;
     for (const Shape* part : {&tensor.sizes, &tensor.strides}) {
       for (const std::int64_t dim : *part) {
         dims.push_back(dim);
@@ -73,6 +73,9 @@ void Signature::describe(const Value& value, int depth) {
     if (llvm::is_contained(constants, &tensor)) {
       form.back() |= 1 << 25;
       form.push_back(reinterpret_cast<std::intptr_t>(&tensor));
+    }
+    if (tensor.kind != TensorKind::Dense) {
+      describe(tensor.parts, depth);
     }
   } else if (is_number(value)) {
     numbers.push_back(ValueAccess::integer(value));

@@ -23,7 +23,7 @@ struct Signature {
   std::vector<std::int64_t> dims;
   /// The bits of each number.
   std::vector<std::int64_t> numbers;
-  /// In the order of `Assumptions`.
+  /// In the order of `Assumptions`. A composite comes before its parts.
   std::vector<const TensorImpl*> tensors;
   /// The arguments. A plan's host program goes on to use more.
   std::vector<Value> slots;

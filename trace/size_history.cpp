@@ -46,6 +46,7 @@ class SizeHistory::Builder {
   void add(const Value& value, const std::string& name) {
     if (value.kind() == Value::Kind::Tensor) {
       add_tensor(tensor_of(value), name);
+      add(tensor_of(value).parts, name);
     } else if (is_number(value)) {
       const std::size_t index = result_.numbers.size();
       result_.numbers.push_back(index < history_.numbers_.size() &&

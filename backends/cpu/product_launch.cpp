@@ -119,7 +119,7 @@ Routine routine_of(const Step& call) {
 
 bool is_tiled_product(const Step& step) {
   if (step.kind != StepKind::Call || step.operands.empty() ||
-      !llvm::is_contained({DType::Float32, DType::Float64}, step.operands[0].dtype)) {
+      !llvm::is_contained({DType::Int32, DType::Float32, DType::Float64}, step.operands[0].dtype)) {
     return false;
   }
   return routine_of(step) == Routine::Matmul || routine_of(step) == Routine::Attention ||

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
-#include "core/cuda/shared_library.h"
+#include "core/cuda/function.h"
 #include "core/error.h"
 
 namespace taper::cuda {

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <vector>
 
+#include <llvm/Support/MathExtras.h>
+
 #include "backends/library/routines.h"
 #include "core/budget.h"
 #include "core/device.h"
@@ -56,6 +58,20 @@ void store_at(const Layout& result, std::byte* data, ShapeRef index, const Value
                 data + (offset_of(index, result.strides) * element_size(result.dtype)), value);
 }
 
+// For a result of int32, the factors hold two int16 and two int8.
+template <typename T>
+T term_for(const Layout& result, T left, T right) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (result.dtype == DType::Int32) {
+      const auto first = static_cast<std::int64_t>(left);
+      const auto second = static_cast<std::int64_t>(right);
+      return static_cast<T>((llvm::SignExtend64<16>(first) * llvm::SignExtend64<8>(second)) +
+                            ((first >> 16) * (second >> 8)));
+    }
+  }
+  return left * right;
+}
+
 template <typename T>
 void multiply_by_definition(llvm::ArrayRef<Value> arguments, const Layout& result,
                             std::byte* const* addresses) {
@@ -70,7 +86,7 @@ void multiply_by_definition(llvm::ArrayRef<Value> arguments, const Layout& resul
     const T* others = right.at(row.drop_back());
     for (std::int64_t inner = 0; inner < left.sizes.back(); ++inner) {
       for (T& sum : sums) {
-        sum += factors[inner] * *others++;
+        sum += term_for(result, factors[inner], *others++);
       }
     }
     Shape index(row);
@@ -125,7 +141,8 @@ void convolve_by_definition(llvm::ArrayRef<Value> arguments, const Layout& resul
       double sum = bias.values.empty() ? 0 : bias.values[outer[1]];
       for (const auto [tap, offset] : llvm::enumerate(offsets)) {
         for (std::int64_t channel = 0; channel < inputs && offset >= 0; ++channel) {
-          sum += elements[(channel * plane) + offset] * factors[(channel * next_input) + tap];
+          sum += term_for(result, elements[(channel * plane) + offset],
+                          factors[(channel * next_input) + tap]);
         }
       }
       Shape index(outer);

@@ -1,6 +1,4 @@
-// LU, Cholesky and triangular solves. Eigen's own classes hide what PyTorch reports, namely
-// LAPACK's pivots and where a factorisation broke down, so these halve the matrix and leave the
-// rest to Eigen.
+// LU, Cholesky and LDL factors, and solving with them.
 
 #include <cmath>
 #include <numeric>
@@ -11,138 +9,31 @@
 namespace taper::routines {
 namespace {
 
-using Eigen::Index;
-
 template <typename T>
-using MatrixPart = Eigen::Ref<Matrix<T>>;
-
-template <typename T>
-void subtract_product(MatrixPart<T> target, const MatrixPart<T>& left, const MatrixPart<T>& right) {
-  check_budget();
-  target.noalias() -= left * right;
-}
-
-/// Replaces `b` with the solution of `a @ x = b`, reading one triangle of `a`.
-template <typename T>
-void substitute(MatrixPart<T> a, MatrixPart<T> b, bool upper, bool unitriangular) {
-  if (a.rows() <= 1) {
-    if (a.rows() == 1 && !unitriangular) {
-      for (Index column = 0; column < b.cols(); ++column) {
-        b(0, column) /= a(0, 0);
-      }
-    }
-    return;
+void clear_above_diagonal(T* matrix, std::int64_t size) {
+  for (std::int64_t column = 1; column < size; ++column) {
+    std::fill_n(matrix + (column * size), column, T{});
   }
-
-  // One half of the unknowns does not depend on the other.
-  const Index size = a.rows() / 2;
-  const Index rest_size = a.rows() - size;
-  const Index first = upper ? rest_size : 0;
-  const Index rest = upper ? 0 : size;
-  substitute<T>(a.block(first, first, size, size), b.middleRows(first, size), upper, unitriangular);
-  subtract_product<T>(b.middleRows(rest, rest_size), a.block(rest, first, rest_size, size),
-                      b.middleRows(first, size));
-  substitute<T>(a.block(rest, rest, rest_size, rest_size), b.middleRows(rest, rest_size), upper,
-                unitriangular);
 }
 
-template <typename T>
-void swap_rows(MatrixPart<T> a, const std::int32_t* pivots, Index count) {
-  for (Index column = 0; column < a.cols(); ++column) {
-    for (Index row = 0; row < count; ++row) {
-      std::swap(a(row, column), a(pivots[row], column));
+// LAPACK trusts them. A block of two has the same negative pivot twice.
+void check_block_pivots(const std::vector<std::int32_t>& pivots) {
+  const std::int64_t size = std::ssize(pivots);
+  for (std::int64_t step = 0; step < size; step += pivots[step] < 0 ? 2 : 1) {
+    const std::int64_t pivot = pivots[step];
+    if (pivot == 0 || std::abs(pivot) > size ||
+        (pivot < 0 && (step + 1 == size || pivots[step + 1] != pivot))) {
+      fail("{} cannot be pivot {} of a matrix of size {}", pivot, step, size);
     }
   }
-}
-
-/// Pivots on the first element with the largest |re| + |im|, as LAPACK does.
-template <typename T>
-void eliminate_first_column(MatrixPart<T> a, std::int32_t* pivot) {
-  const auto magnitude = [](T x) { return std::abs(std::real(x)) + std::abs(std::imag(x)); };
-  T* const column = a.data();
-  *pivot = std::ranges::max_element(column, column + a.rows(), {}, magnitude) - column;
-  if (column[*pivot] == T{}) {
-    return;
-  }
-  std::swap(column[0], column[*pivot]);
-  for (Index row = 1; row < a.rows(); ++row) {
-    column[row] /= column[0];
-  }
-}
-
-/// In place. The pivots count from 0.
-template <typename T>
-void factor_lu(MatrixPart<T> a, std::int32_t* pivots) {
-  const Index steps = std::min(a.rows(), a.cols());
-  if (steps == 1) {
-    eliminate_first_column(a, pivots);
-    return;
-  }
-
-  const Index half = steps / 2;
-  MatrixPart<T> left = a.leftCols(half);
-  MatrixPart<T> right = a.rightCols(a.cols() - half);
-  const Index below = a.rows() - half;
-
-  factor_lu<T>(left, pivots);
-  swap_rows<T>(right, pivots, half);
-  substitute<T>(left.topRows(half), right.topRows(half), false, true);
-  subtract_product<T>(right.bottomRows(below), left.bottomRows(below), right.topRows(half));
-
-  factor_lu<T>(right.bottomRows(below), pivots + half);
-  swap_rows<T>(left.bottomRows(below), pivots + half, steps - half);
-  for (Index step = half; step < steps; ++step) {
-    pivots[step] += half;
-  }
-}
-
-/// Replaces the lower triangle with L, and uses the upper as working memory. Returns the order of
-/// the first leading minor that is not positive definite, or 0.
-template <typename T>
-Index factor_cholesky(MatrixPart<T> a) {
-  if (a.rows() == 0) {
-    return 0;
-  }
-  if (a.rows() == 1) {
-    const double square = std::real(a(0, 0));
-    a(0, 0) = square > 0 ? std::sqrt(square) : square;
-    return square > 0 ? 0 : 1;
-  }
-
-  const Index half = a.rows() / 2;
-  const Index rest = a.rows() - half;
-  MatrixPart<T> first = a.block(0, 0, half, half);
-  MatrixPart<T> below = a.block(half, 0, rest, half);
-  MatrixPart<T> beside = a.block(0, half, half, rest);
-  MatrixPart<T> last = a.block(half, half, rest, rest);
-
-  if (const Index failed = factor_cholesky<T>(first)) {
-    return failed;
-  }
-  beside = below.adjoint();
-  substitute<T>(first, beside, false, false);
-  below = beside.adjoint();
-  subtract_product<T>(last, below, beside);
-  const Index failed = factor_cholesky<T>(last);
-  return failed == 0 ? 0 : half + failed;
-}
-
-/// Result 0, holding a copy of `source` to work on in place.
-template <typename T>
-Eigen::Map<Matrix<T>> start_from(MatrixView<T> source, const BatchItem& item) {
-  source.transposed().copy_to(item.elements<T>(0));
-  return item.matrix<T>(0);
 }
 
 }  // namespace
 
 PreparedCall prepare_lu(const Request& request) {
   return prepare_factorisation(request, 1, []<typename T>(MatrixView<T> a, const BatchItem& item) {
-    auto* const pivots = item.elements<std::int32_t>(1);
-    factor_lu<T>(start_from(a, item), pivots);
-    for (Index step = 0; step < std::min(a.rows, a.columns); ++step) {
-      ++pivots[step];
-    }
+    lapack::call<T>("getrf", a.rows, a.columns, copy_columns(a, item.elements<T>(0)), a.rows,
+                    item.elements<std::int32_t>(1));
   });
 }
 
@@ -170,19 +61,56 @@ PreparedCall prepare_pivot_order(const Request& request) {
 PreparedCall prepare_solve_triangular(const Request& request) {
   const Batch sides = Batch::of_matrices(request.layout(1));
   const bool upper = request.arguments[2].to_bool();
-  const bool unitriangular = request.arguments[3].to_bool();
+  const char diagonal = request.arguments[3].to_bool() ? 'U' : 'N';
   return prepare_factorisation(request, 2, [=]<typename T>(MatrixView<T> a, const BatchItem& item) {
-    Matrix<T> triangle = to_matrix(a);
-    substitute<T>(triangle, start_from(sides.item<T>(item.arguments[1], item.index), item), upper,
-                  unitriangular);
+    // A dense matrix is read where it lies, as a transpose if it is row-major.
+    const bool is_transposed = a.column_stride == 1 && a.row_stride == a.rows;
+    const bool is_dense = is_transposed || (a.row_stride == 1 && a.column_stride == a.rows);
+    const std::vector<T> copy = is_dense ? std::vector<T>() : columns_of(a);
+    T* solution = copy_columns(sides.item<T>(item.arguments[1], item.index), item.elements<T>(0));
+    lapack::call<T>("trsm", 'L', upper != is_transposed ? 'U' : 'L', is_transposed ? 'T' : 'N',
+                    diagonal, a.rows, sides.columns, T{1}, is_dense ? a.data : copy.data(), a.rows,
+                    solution, a.rows);
   });
 }
 
 PreparedCall prepare_cholesky(const Request& request) {
   return prepare_factorisation(request, 1, []<typename T>(MatrixView<T> a, const BatchItem& item) {
-    Eigen::Map<Matrix<T>> factor = start_from(a, item);
-    *item.elements<std::int32_t>(1) = factor_cholesky<T>(factor);
-    factor.template triangularView<Eigen::StrictlyUpper>().setZero();
+    T* factor = copy_columns(a, item.elements<T>(0));
+    std::int32_t info = a.rows == 0 ? 0 : lapack::call<T>("potrf", 'L', a.rows, factor, a.rows);
+    for (std::int32_t step = 0; info == 0 && step < a.rows; ++step) {  // OpenBLAS lets a NaN pass.
+      info = std::isnan(std::real(factor[step * (a.rows + 1)])) ? step + 1 : 0;
+    }
+    *item.elements<std::int32_t>(1) = info;
+    clear_above_diagonal(factor, a.rows);
+  });
+}
+
+PreparedCall prepare_ldl(const Request& request) {
+  const bool is_hermitian = request.arguments[1].to_bool() && is_complex(request.layout(0).dtype);
+  return prepare_factorisation(request, 1, [=]<typename T>(MatrixView<T> a, const BatchItem& item) {
+    T* factor = copy_columns(a, item.elements<T>(0));
+    lapack::Workspace<T> work;
+    const auto run = [&] {
+      return lapack::call<T>(is_hermitian ? "hetrf" : "sytrf", 'L', a.rows, factor, a.rows,
+                             item.elements<std::int32_t>(1), work.data(), work.size());
+    };
+    *item.elements<std::int32_t>(2) = a.rows == 0 ? 0 : with_workspaces(run, work);
+    clear_above_diagonal(factor, a.rows);
+  });
+}
+
+PreparedCall prepare_ldl_solve(const Request& request) {
+  const Batch swaps = Batch::of_vectors(request.layout(1), request.layout(1).rank() - 1);
+  const Batch sides = Batch::of_matrices(request.layout(2));
+  const bool is_hermitian = request.arguments[3].to_bool() && is_complex(request.layout(0).dtype);
+  return prepare_factorisation(request, 3, [=]<typename T>(MatrixView<T> a, const BatchItem& item) {
+    const std::vector<std::int32_t> pivots =
+        columns_of(swaps.item<std::int32_t>(item.arguments[1], item.index));
+    check_block_pivots(pivots);
+    T* solution = copy_columns(sides.item<T>(item.arguments[2], item.index), item.elements<T>(0));
+    lapack::call<T>(is_hermitian ? "hetrs" : "sytrs", 'L', a.rows, sides.columns,
+                    columns_of(a).data(), a.rows, pivots.data(), solution, a.rows);
   });
 }
 

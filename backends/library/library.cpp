@@ -50,6 +50,14 @@ PreparedCall prepare_routine(const LibraryCall& call, const routines::Request& r
       return prepare_solve_triangular(request);
     case Routine::Cholesky:
       return prepare_cholesky(request);
+    case Routine::Ldl:
+      return prepare_ldl(request);
+    case Routine::LdlSolve:
+      return prepare_ldl_solve(request);
+    case Routine::Reflectors:
+      return prepare_reflectors(request);
+    case Routine::Eig:
+      return prepare_eig(request);
     case Routine::Qr:
       return prepare_qr(request);
     case Routine::Eigh:

@@ -76,7 +76,8 @@ class Convolution : public Routine {
       : tiles_(request.tiles_for(call.weight->dtype)),
         threads_(request.threads),
         geometry_(call),
-        is_depthwise_(geometry_.groups > 1 && geometry_.inputs == 1 && geometry_.outputs == 1),
+        is_depthwise_(is_floating(call.weight->dtype) && geometry_.groups > 1 &&
+                      geometry_.inputs == 1 && geometry_.outputs == 1),
         items_(is_depthwise_ ? 1 : geometry_.groups),
         zeros_(geometry_.inputs * std::max(geometry_.groups, geometry_.kernel[2]) * tiles_.size),
         weight_(call.weight),
@@ -115,8 +116,10 @@ class Convolution : public Routine {
   enum Method : std::uint8_t { Direct, Winograd };
 
   Method method_for(ShapeRef result) const {
-    return suits_winograd(geometry_, tiles_, result, weight_->storage != nullptr) ? Winograd
-                                                                                  : Direct;
+    return is_floating(weight_->dtype) &&
+                   suits_winograd(geometry_, tiles_, result, weight_->storage != nullptr)
+               ? Winograd
+               : Direct;
   }
 
   // For the direct method, the matrix has a row for each input channel of each tap.
@@ -162,7 +165,7 @@ class Convolution : public Routine {
                   std::int64_t row = 0;
                   for_each_index(geometry_.kernel, [&, item = item, panel = panel](ShapeRef tap) {
                     Matrix source = group;
-                    source.data += offset_of(tap, steps) * tiles_.size;
+                    source.data += offset_of(tap, steps) * tiles_.right_size;
                     panels_of(Direct, target, item)
                         .pack(source, {row, row + geometry_.inputs}, panel * tiles_.panel);
                     row += geometry_.inputs;

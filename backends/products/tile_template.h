@@ -4,9 +4,10 @@
 //   TAPER_VECTOR_CODE      the attributes of a function that may use those instructions
 //   Floats, Doubles, Words vectors, the last of std::uint32_t
 //   tile_vectors           as many as fit in the registers, with `tile_rows` of each
-//   multiply_add           of Floats and of Doubles
+//   multiply_add           of Floats, of Doubles, and of Words that each hold two int16
 //   load_words, store_words  which touch only the first few words of a vector
 //   load_halves, load_shorts which widen 16-bit elements to Floats and to Words
+//   load_byte_pairs        which widens each two int8 to the two int16 of a word
 //
 // NOLINTBEGIN(modernize-avoid-c-arrays, modernize-loop-convert): the arrays are registers.
 
@@ -16,11 +17,17 @@ struct Half {
 struct BrainFloat {
   std::uint16_t bits;
 };
+struct BytePair {
+  std::uint16_t bits;
+};
 
 template <typename Stored>
-using Wide = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
+using Wide = std::conditional_t<std::is_same_v<Stored, BytePair>, std::uint32_t,
+                                std::conditional_t<sizeof(Stored) == 2, float, Stored>>;
 template <typename Stored>
-using Vector = std::conditional_t<std::is_same_v<Stored, double>, Doubles, Floats>;
+using Vector =
+    std::conditional_t<std::is_same_v<Stored, double>, Doubles,
+                       std::conditional_t<std::is_same_v<Wide<Stored>, float>, Floats, Words>>;
 template <typename Stored>
 constexpr std::int64_t lanes_of = sizeof(Floats) / sizeof(Wide<Stored>);
 
@@ -35,6 +42,8 @@ TAPER_VECTOR_CODE inline Vector<Stored> load(const std::byte* row, std::int64_t 
   const std::byte* address = row + (index * lanes_of<Stored> * sizeof(Stored));
   if constexpr (std::is_same_v<Stored, Half>) {
     return load_halves(address);
+  } else if constexpr (std::is_same_v<Stored, BytePair>) {
+    return load_byte_pairs(address);
   } else if constexpr (std::is_same_v<Stored, BrainFloat>) {
     return reinterpret_cast<Floats>(load_shorts(address) << 16);
   } else {
@@ -243,23 +252,22 @@ TAPER_VECTOR_CODE void dots(const DotWork& work) {
 template <typename Stored, int... Index>
 constexpr Tiles make_tiles(std::integer_sequence<int, Index...> /*tiles*/) {
   using T = Wide<Stored>;
-  Tiles tiles{sizeof(T),
-              sizeof(Stored),
-              lanes_of<T>,
-              lanes_of<T> * tile_vectors,
-              {},
-              {},
-              dots<Stored>,
-              softmax<T>,
-              scale_rows<T>,
-              spread_patch,
+  Tiles tiles{sizeof(T),    sizeof(Stored),
+              lanes_of<T>,  lanes_of<T> * tile_vectors,
+              {},           {},
+              dots<Stored>, nullptr,
+              nullptr,      spread_patch,
               collect_patch};
   ((tiles.product[Index % tile_rows][Index / tile_rows] =
         product_tile<Stored, (Index % tile_rows) + 1, (Index / tile_rows) + 1>),
    ...);
-  ((tiles.depthwise[Index % tile_rows][Index / tile_rows] =
-        depthwise_tile<T, (Index % tile_rows) + 1, (Index / tile_rows) + 1>),
-   ...);
+  if constexpr (std::is_floating_point_v<T>) {
+    tiles.softmax = softmax<T>;
+    tiles.scale_rows = scale_rows<T>;
+    ((tiles.depthwise[Index % tile_rows][Index / tile_rows] =
+          depthwise_tile<T, (Index % tile_rows) + 1, (Index / tile_rows) + 1>),
+     ...);
+  }
   return tiles;
 }
 
@@ -273,6 +281,8 @@ const Tiles& tiles_for(DType right) {  // NOLINT(misc-definitions-in-headers)
       return tiles_of<Half>;
     case DType::BFloat16:
       return tiles_of<BrainFloat>;
+    case DType::Int16:
+      return tiles_of<BytePair>;
     case DType::Float32:
       return tiles_of<float>;
     default:

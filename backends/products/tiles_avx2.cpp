@@ -30,6 +30,13 @@ TAPER_VECTOR_CODE inline Floats multiply_add(Floats a, Floats b, Floats c) {
 TAPER_VECTOR_CODE inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
   return _mm256_fmadd_pd(a, b, c);
 }
+TAPER_VECTOR_CODE inline Words multiply_add(Words a, Words b, Words c) {
+  Words sum = reinterpret_cast<Words>(
+                  _mm256_madd_epi16(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b))) +
+              c;
+  asm("" : "+x"(sum));  // Or the compiler reorders the additions, and runs out of registers.
+  return sum;
+}
 
 TAPER_VECTOR_CODE inline __m256i first_words(std::int64_t count) {
   return reinterpret_cast<__m256i>(Words{0, 1, 2, 3, 4, 5, 6, 7} <
@@ -48,6 +55,10 @@ TAPER_VECTOR_CODE inline Floats load_halves(const std::byte* address) {
 TAPER_VECTOR_CODE inline Words load_shorts(const std::byte* address) {
   return reinterpret_cast<Words>(
       _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(address))));
+}
+TAPER_VECTOR_CODE inline Words load_byte_pairs(const std::byte* address) {
+  return reinterpret_cast<Words>(
+      _mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i_u*>(address))));
 }
 
 #include "backends/products/tile_template.h"

@@ -30,6 +30,13 @@ TAPER_VECTOR_CODE inline Floats multiply_add(Floats a, Floats b, Floats c) {
 TAPER_VECTOR_CODE inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
   return _mm512_fmadd_pd(a, b, c);
 }
+TAPER_VECTOR_CODE inline Words multiply_add(Words a, Words b, Words c) {
+  Words sum = reinterpret_cast<Words>(
+                  _mm512_madd_epi16(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b))) +
+              c;
+  asm("" : "+v"(sum));  // Or the compiler reorders the additions, and runs out of registers.
+  return sum;
+}
 
 TAPER_VECTOR_CODE inline Floats load_words(const std::byte* address, std::int64_t count) {
   return _mm512_maskz_loadu_ps((1U << count) - 1, address);
@@ -43,6 +50,9 @@ TAPER_VECTOR_CODE inline Floats load_halves(const std::byte* address) {
 }
 TAPER_VECTOR_CODE inline Words load_shorts(const std::byte* address) {
   return reinterpret_cast<Words>(_mm512_maskz_cvtepu16_epi32(0xFFFF, _mm256_loadu_epi16(address)));
+}
+TAPER_VECTOR_CODE inline Words load_byte_pairs(const std::byte* address) {
+  return reinterpret_cast<Words>(_mm512_cvtepi8_epi16(_mm256_loadu_epi8(address)));
 }
 
 #include "backends/products/tile_template.h"

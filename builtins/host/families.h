@@ -26,6 +26,7 @@ llvm::ArrayRef<Row> formatting_operators();
 llvm::ArrayRef<Row> list_operators();
 llvm::ArrayRef<Row> dict_operators();
 llvm::ArrayRef<Row> metadata_operators();
+llvm::ArrayRef<Row> composite_operators();
 llvm::ArrayRef<Row> element_operators();
 llvm::ArrayRef<Row> program_operators();
 llvm::ArrayRef<Row> gradient_operators();
@@ -35,7 +36,7 @@ inline constexpr std::array families = {
     arithmetic_operators, comparison_operators, conversion_operators, math_operators,
     string_operators,     character_operators,  formatting_operators, list_operators,
     dict_operators,       metadata_operators,   element_operators,    program_operators,
-    gradient_operators,
+    gradient_operators,   composite_operators,
 };
 
 }  // namespace taper::host

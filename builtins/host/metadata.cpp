@@ -49,8 +49,12 @@ Int tensor_bytes(const TensorImpl& tensor) {
   return tensor.numel() * element_size(tensor.dtype);
 }
 
-DType tensor_dtype(const TensorImpl& tensor) {
-  return tensor.dtype;
+// The codes of qint8, quint8 and qint32.
+Int tensor_dtype(const TensorImpl& tensor) {
+  if (tensor.kind == TensorKind::Quantized) {
+    return tensor.dtype == DType::Int8 ? 12 : tensor.dtype == DType::UInt8 ? 13 : 14;
+  }
+  return static_cast<Int>(tensor.dtype);
 }
 
 Device tensor_device(const TensorImpl& tensor) {
@@ -128,13 +132,15 @@ Value trimmed_size(const TensorImpl& tensor) {
   return int_list(ShapeRef(tensor.sizes).drop_while([](Int size) { return size == 1; }));
 }
 
-/// Variadic arguments are not converted, so a shape may be a tuple.
+/// Variadic arguments are not converted, so a shape may be a tuple or an int.
 void broadcast_all(const HostCall& call) {
   Shape sizes;
   for (std::size_t index = 0; index < call.arguments.size(); ++index) {
     const Value& shape = call[index];
     const bool is_tuple = shape.kind() == Value::Kind::Tuple;
-    sizes = broadcast_sizes(sizes, to_shape(is_tuple ? Value::list(items_of(shape)) : shape));
+    sizes = broadcast_sizes(sizes, shape.kind() == Value::Kind::Int
+                                       ? Shape{shape.to_int()}
+                                       : to_shape(is_tuple ? Value::list(items_of(shape)) : shape));
   }
   call.result() = int_list(sizes);
 }
@@ -238,22 +244,19 @@ constexpr auto metadata_rows = std::to_array<Row>({
     {"prim::is_cpu(Tensor a) -> bool", thunk<is_on<Device::CPU>>},
     {"prim::is_cuda(Tensor a) -> bool", thunk<is_on<Device::CUDA>>},
 
-    // Every tensor is strided and plain.
-    {"prim::layout(Tensor a) -> Layout", constant_result<0>},
     {"aten::is_inference(Tensor self) -> bool", never},
     {"aten::is_conj(Tensor self) -> bool", never},
     {"aten::is_neg(Tensor self) -> bool", never},
     {"aten::is_distributed(Tensor self) -> bool", never},
     {"aten::is_pinned(Tensor self, Device? device=None) -> bool", never},
     {"aten::cudnn_is_acceptable(Tensor self) -> bool", never},
-    {"prim::is_sparse(Tensor a) -> bool", never},
-    {"prim::is_sparse_csr(Tensor a) -> bool", never},
-    {"prim::is_nested(Tensor a) -> bool", never},
-    {"prim::is_quantized(Tensor a) -> bool", never},
     {"prim::is_mkldnn(Tensor a) -> bool", never},
     {"prim::is_meta(Tensor a) -> bool", never},
     {"prim::is_mps(Tensor a) -> bool", never},
     {"prim::is_vulkan(Tensor a) -> bool", never},
+    {"prim::is_ipu(Tensor a) -> bool", never},
+    {"prim::is_maia(Tensor a) -> bool", never},
+    {"prim::is_mtia(Tensor a) -> bool", never},
     {"prim::is_xla(Tensor a) -> bool", never},
     {"prim::is_xpu(Tensor a) -> bool", never},
 });

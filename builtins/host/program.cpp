@@ -134,6 +134,7 @@ constexpr auto program_rows = std::to_array<Row>({
     {"prim::KeepType(t(a!) value) -> ()", keep_static_type, HostKind::Effect},
     {"prim::id(Any x) -> int", address_of, reads},
     {"aten::_get_cpu_capability() -> str", thunk<cpu_capability>},
+    {"aten::are_deterministic_algorithms_enabled() -> bool", constant_result<false>},
     {"aten::is_scripting() -> bool", constant_result<true>},
     {"aten::_get_tracing_state() -> bool", constant_result<false>},
     {"aten::has_torch_function(...) -> bool", constant_result<false>},

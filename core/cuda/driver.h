@@ -5,13 +5,13 @@
 
 #include <cuda.h>
 
-#include "core/cuda/shared_library.h"
+#include "core/cuda/function.h"
 #include "core/cuda/stream.h"
 
 namespace taper::cuda {
 
 struct Driver {
-  SharedLibrary library{"libcuda.so.1", "the NVIDIA driver"};
+  SharedLibrary library{"libcuda.so.1", "CUDA needs the NVIDIA driver"};
 
   TAPER_CUDA_FUNCTION(cuInit);
   TAPER_CUDA_FUNCTION(cuDriverGetVersion);

@@ -4,6 +4,8 @@ from typing import Optional
 
 import torch
 from taper import register_decomposition
+from taper.forms import write_in_place
+from taper.layout import is_expanded
 from taper.promotion import (
     cast,
     checked_constant,
@@ -48,6 +50,24 @@ def masked_fill_with_tensor(self: Tensor, mask: Tensor, value: Tensor) -> Tensor
             value.imag == 0, value.real, "a complex value cannot fill a real tensor"
         )
     return fill_where(self, mask, cast(value, self.dtype))
+
+
+def leave_filled_(x: Tensor, mask: Tensor, filled: Tensor) -> Tensor:
+    """An element that is repeated in memory is filled if the mask holds for any of its repeats."""
+    if is_expanded(x) and filled.shape == x.shape:
+        chosen = mask.expand_as(x)
+        return x.index_put_([chosen], filled[chosen])
+    return write_in_place(x, filled)
+
+
+@register_decomposition(aten.masked_fill_.Scalar)
+def masked_fill_(self: Tensor, mask: Tensor, value: Number) -> Tensor:
+    return leave_filled_(self, mask, self.masked_fill(mask, value))
+
+
+@register_decomposition(aten.masked_fill_.Tensor)
+def masked_fill_with_tensor_(self: Tensor, mask: Tensor, value: Tensor) -> Tensor:
+    return leave_filled_(self, mask, self.masked_fill(mask, value))
 
 
 @register_decomposition([aten.maximum.default, aten.max.other, aten.clamp_min.Tensor])

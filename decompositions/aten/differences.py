@@ -6,6 +6,7 @@ import torch
 from taper import register_decomposition
 from taper.dims import along, wrap_dim
 from taper.promotion import (
+    is_integral,
     require_not_bool,
     to_floating,
 )
@@ -50,6 +51,7 @@ def trapezoid_heights(y: Tensor, dim: int) -> Tensor:
 
 
 def trapezoid_areas(y: Tensor, x: Tensor, dim: int) -> Tensor:
+    """As in PyTorch, integers wrap before they are halved."""
     dim = wrap_dim(dim, y.dim())
     if x.dim() == 1:
         if x.size(0) != y.size(dim):
@@ -57,7 +59,11 @@ def trapezoid_areas(y: Tensor, x: Tensor, dim: int) -> Tensor:
         x = along(x, dim, y.dim())
     elif x.dim() < y.dim():
         x = x.view([1] * (y.dim() - x.dim()) + x.shape)
-    return trapezoid_heights(y, dim) * require_not_bool(x).diff(1, dim)
+    widths = require_not_bool(x).diff(1, dim)
+    if is_integral(y) and is_integral(x):
+        earlier, later = neighbours(require_not_bool(y), dim)
+        return (earlier + later) * widths / 2
+    return trapezoid_heights(y, dim) * widths
 
 
 @register_decomposition([aten.trapezoid.x, aten.trapz.x])

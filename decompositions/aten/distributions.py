@@ -130,6 +130,32 @@ def poisson(self: Tensor, generator: Optional[Any]) -> Tensor:
     return cast(high, self.dtype)
 
 
+@register_decomposition(aten.binomial.default)
+def binomial(count: Tensor, prob: Tensor, generator: Optional[Any]) -> Tensor:
+    """Walks out from the mode, on both sides in turn, until the chances add up to the draw."""
+    n, p = torch.broadcast_tensors(
+        to_double(require_floating(count)).floor().clamp_min(0),
+        to_double(require_floating(prob)).clamp(0, 1),
+    )
+    if n.numel() == 0:
+        return cast(n, count.dtype).clone()
+    mode = ((n + 1) * p).floor().minimum(n)
+    ways = (n + 1).lgamma() - (mode + 1).lgamma() - (n - mode + 1).lgamma()
+    up = down = torch.exp(ways + torch.xlogy(mode, p) + torch.special.xlog1py(n - mode, -p))
+    left, result = random_uniform(n.size(), torch.float64, generator) - up, mode
+    for step in range(1, int(9 * (n * p * (1 - p)).nan_to_num(0.0, 0.0).max().sqrt()) + 30):
+        up = torch.where(
+            mode + step <= n, up * (n - mode - step + 1) / (mode + step) * p / (1 - p), 0.0
+        )
+        down = torch.where(
+            step <= mode, down * (mode - step + 1) / (n - mode + step) * (1 - p) / p, 0.0
+        )
+        result = torch.where((left >= 0) & (left < up), mode + step, result)
+        result = torch.where((left >= up) & (left < up + down), mode - step, result)
+        left = left - up - down
+    return cast(result, count.dtype)
+
+
 def coin_flips(x: Tensor, p: Tensor, generator: Any) -> Tensor:
     """Shaped like `x` and of its dtype: 1 with probability `p`, and otherwise 0."""
     chance = widen(require_floating(p))

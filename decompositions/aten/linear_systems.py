@@ -1,4 +1,4 @@
-"""LU and Cholesky factors, and what follows from them: solutions, inverses and determinants."""
+"""LU, Cholesky and LDL factors, and what follows from them: solutions, inverses and determinants."""
 
 import math
 from typing import List, Optional, Tuple
@@ -22,7 +22,7 @@ from taper.matrices import (
     require_square,
     with_batch,
 )
-from taper.promotion import cast, real_dtype, require_dtype
+from taper.promotion import cast, real_dtype, require_dtype, require_integral
 from torch import Tensor
 
 aten = torch.ops.aten
@@ -209,3 +209,27 @@ def cholesky_solve(self: Tensor, input2: Tensor, upper: bool) -> Tensor:
 def cholesky_inverse(self: Tensor, upper: bool) -> Tensor:
     inverse = cholesky_solve(identity_like(require_square(self)), self, upper)
     return nonsingular(inverse, first_zero_pivot(self))
+
+
+@register_decomposition(aten.linalg_ldl_factor_ex.default)
+def ldl_factor_ex(
+    self: Tensor, hermitian: bool, check_errors: bool
+) -> Tuple[Tensor, Tensor, Tensor]:
+    factors, pivots, info = prims.ldl(factorisable(require_square(self)), hermitian)
+    return cast(nonsingular(factors, info) if check_errors else factors, self.dtype), pivots, info
+
+
+@register_decomposition(aten.linalg_ldl_factor.default)
+def ldl_factor(self: Tensor, hermitian: bool) -> Tuple[Tensor, Tensor]:
+    factors, pivots, _ = ldl_factor_ex(self, hermitian, True)
+    return factors, pivots
+
+
+@register_decomposition(aten.linalg_ldl_solve.default)
+def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, hermitian: bool) -> Tensor:
+    a, b = system(LD, B, True)
+    batch = common_batch(a, b)
+    swaps = require_pivots(cast(require_integral(pivots), torch.int32), a).expand(batch + [-1])
+    return cast(
+        prims.ldl_solve(with_batch(a, batch), swaps, with_batch(b, batch), hermitian), B.dtype
+    )

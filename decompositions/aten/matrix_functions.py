@@ -171,3 +171,13 @@ def matrix_exp(self: Tensor) -> Tensor:
     for step in range(int(halvings.max())):
         result = torch.where(halvings > step, matrix_product(result, result), result)
     return cast(result, self.dtype)
+
+
+@register_decomposition(aten.linalg_vander.default)
+def linalg_vander(x: Tensor, N: Optional[int]) -> Tensor:
+    points = torch.atleast_1d(x).unsqueeze(-1)
+    count = points.size(-2) if N is None else N
+    if count < 2:
+        raise RuntimeError(f"N must be above 1, but got {count}")
+    powers = points.expand(points.shape[:-1] + [count - 1]).cumprod(-1)
+    return torch.cat([torch.ones_like(points, dtype=powers.dtype), powers], -1)

@@ -1,4 +1,4 @@
-"""QR, eigenvalues and singular values, and what follows from them. All in double precision."""
+"""QR, eigenvalues and singular values, and what follows from them."""
 
 from typing import Optional, Tuple
 
@@ -11,7 +11,7 @@ from taper.matrices import (
     require_same_dtype,
     require_square,
 )
-from taper.promotion import cast, constant, machine_epsilon, real_dtype, require_real
+from taper.promotion import cast, complex_dtype, constant, machine_epsilon, real_dtype, require_real
 from torch import Tensor
 
 aten = torch.ops.aten
@@ -45,6 +45,25 @@ def eigh(self: Tensor, UPLO: str) -> Tuple[Tensor, Tensor]:
 @register_decomposition(aten.linalg_eigvalsh.default)
 def eigvalsh(self: Tensor, UPLO: str) -> Tensor:
     return cast(eigenpairs(self, UPLO, False)[0], real_dtype(self.dtype))
+
+
+@register_decomposition(aten.linalg_eig.default)
+def eig(self: Tensor) -> Tuple[Tensor, Tensor]:
+    values, vectors = prims.eig(factorisable(require_square(self)), True)
+    return cast(values, complex_dtype(self.dtype)), cast(vectors, complex_dtype(self.dtype))
+
+
+@register_decomposition(aten.linalg_eigvals.default)
+def eigvals(self: Tensor) -> Tensor:
+    return cast(prims.eig(factorisable(require_square(self)), False)[0], complex_dtype(self.dtype))
+
+
+@register_decomposition(aten.linalg_matrix_sqrth.default)
+def matrix_sqrth(self: Tensor) -> Tensor:
+    values, vectors = eigenpairs(self, "L", True)
+    return cast(
+        matrix_product(vectors * values.clamp_min(0).sqrt().unsqueeze(-2), vectors.mH), self.dtype
+    )
 
 
 def tall_svd(a: Tensor, full: bool) -> Tuple[Tensor, Tensor, Tensor]:
@@ -101,6 +120,16 @@ def svd(self: Tensor, some: bool, compute_uv: bool) -> Tuple[Tensor, Tensor, Ten
     s = svdvals(self, None)
     batch, rows, columns = self.shape[:-2], self.size(-2), self.size(-1)
     return self.new_zeros(batch + [rows, rows]), s, self.new_zeros(batch + [columns, columns])
+
+
+@register_decomposition(aten.linalg_polar.default)
+def polar(A: Tensor) -> Tuple[Tensor, Tensor]:
+    if require_matrices(A).size(-2) < A.size(-1):
+        raise RuntimeError(f"expected at least as many rows as columns, but got shape {A.shape}")
+    u, s, v = singular_triplets(A, False)
+    return cast(matrix_product(u, v.mH), A.dtype), cast(
+        matrix_product(v * s.unsqueeze(-2), v.mH), A.dtype
+    )
 
 
 def significant(
@@ -192,7 +221,7 @@ def lstsq(
         raise RuntimeError(f"expected driver to be gels, gelsy, gelsd or gelss, but got '{name}'")
     require_same_dtype(require_matrices(self), b)
     is_vector = b.dim() == 1 or b.shape == self.shape[:-1]
-    sides = factorisable(b.unsqueeze(-1) if is_vector else b)
+    sides = cast(b.unsqueeze(-1) if is_vector else b, factorisable(self).dtype)
 
     u, s, v = singular_triplets(self, False)
     kept = significant(s, self, None, tolerance(rcond))

@@ -3,7 +3,7 @@
 from typing import List, Optional, Tuple
 
 import torch
-from taper import register_decomposition
+from taper import register_decomposition, register_quantized
 from taper.recurrence import cell, network_of, run_packed, run_padded
 from torch import Tensor
 
@@ -24,6 +24,7 @@ def lstm_cell(
 
 
 @register_decomposition(aten.lstm.input)
+@register_quantized(aten.lstm.input)
 def lstm(
     input: Tensor,
     hx: List[Tensor],
@@ -41,6 +42,7 @@ def lstm(
 
 
 @register_decomposition(aten.lstm.data)
+@register_quantized(aten.lstm.data)
 def packed_lstm(
     data: Tensor,
     batch_sizes: Tensor,
@@ -70,6 +72,7 @@ def gru_cell(
 
 
 @register_decomposition(aten.gru.input)
+@register_quantized(aten.gru.input)
 def gru(
     input: Tensor,
     hx: Tensor,
@@ -87,6 +90,7 @@ def gru(
 
 
 @register_decomposition(aten.gru.data)
+@register_quantized(aten.gru.data)
 def packed_gru(
     data: Tensor,
     batch_sizes: Tensor,

@@ -4,14 +4,14 @@ The in-place forms are the basic ones, since they touch only the indexed element
 """
 
 import math
-from typing import List, Tuple
+from typing import List, Optional, Tuple
 
 import torch
 from taper import register_decomposition
 from taper.dims import along, replaced, require_rank, size_at, wrap_dim
 from taper.factories import filled
 from taper.indexing import as_index, combine_for, covered_part, index_vector, put_at_, wrap_index
-from taper.layout import contiguous_strides, repeated
+from taper.layout import contiguous_strides, is_expanded, repeated
 from taper.promotion import (
     cast,
     checked_constant,
@@ -202,6 +202,10 @@ def index_fill_(self: Tensor, dim: int, index: Tensor, value: Tensor) -> Tensor:
     axis = wrap_dim(dim, self.dim())
     positions = wrap_index(index_vector(index), size_at(self, axis))
     element = cast(require_rank(value, 0, "value"), self.dtype)
+    if is_expanded(self):
+        skipped: List[Optional[Tensor]] = [None for _ in range(axis)]
+        skipped.append(positions)
+        return self.index_put_(skipped, element)
     put_at_(aten.atleast_1d(self), axis, [positions], element, "set")
     return self
 

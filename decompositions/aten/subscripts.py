@@ -6,7 +6,7 @@ import torch
 from taper import register_decomposition
 from taper.dims import other_dims
 from taper.indexing import as_index, indexed_size, put_at_, take_at, true_coordinates, wrap_index
-from taper.layout import repeated
+from taper.layout import is_expanded, repeated, span
 from taper.promotion import cast, require_dtype
 from torch import Tensor
 
@@ -86,6 +86,14 @@ def index_put_(
     if source.dim() == 0:
         source = cast(source, self.dtype)
     require_dtype(source, self.dtype, "the values")
+
+    # Elements that share memory are written where they lie, in order.
+    if is_expanded(self):
+        length = span(self.size(), self.stride())
+        places = index(prims.view(prims.iota(length), self.size(), self.stride(), 0), indices)
+        combine = "sum" if accumulate else "set"
+        put_at_(prims.view(self, [length], [1], 0), 0, [places], source, combine)
+        return self
 
     # Filling under a mask needs no positions, and so no count on the host.
     if source.numel() == 1 and not accumulate:

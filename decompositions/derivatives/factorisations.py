@@ -195,3 +195,24 @@ def cholesky_solve(
 @register_derivative(aten.cholesky_inverse.default)
 def cholesky_inverse(grad: Tensor, self: Tensor, upper: bool, result: Tensor) -> Tensor:
     return through_gram_matrix(-result @ grad @ result, self, upper)
+
+
+@register_derivative(prims.eig.default)
+def eig(grad: Tensor, grad1: Optional[Tensor], self: Tensor, vectors: bool) -> Tensor:
+    values, v = prims.eig(self, True)
+    inner = grad.diag_embed()
+    if grad1 is not None and vectors:
+        turned = v.mH @ grad1
+        turned = turned - v.mH @ (v * turned.diagonal(0, -2, -1).real.unsqueeze(-2))
+        quotients = turned / off_diagonal((values.unsqueeze(-2) - values.unsqueeze(-1)).conj())
+        inner = inner + quotients.tril(-1) + quotients.triu(1)
+    total = torch.linalg.solve(v.mH, inner @ v.mH)
+    return total if self.is_complex() else total.real
+
+
+@register_derivative(aten.linalg_matrix_sqrth.default)
+def matrix_sqrth(grad: Tensor, result: Tensor) -> Tensor:
+    """It solves `result @ x + x @ result = grad`, which needs no gap between eigenvalues."""
+    roots, v = torch.linalg.eigh(result)
+    inner = v.mH @ ((grad + grad.mH) / 2) @ v
+    return v @ (inner / (roots.unsqueeze(-1) + roots.unsqueeze(-2))) @ v.mH

@@ -9,6 +9,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "core/error.h"
+#include "frontend/archive/packed_parameters.h"
 #include "frontend/limits.h"
 
 namespace taper::frontend {
@@ -81,6 +82,10 @@ class SyntaxAdapter {
     expression.operands = adapt_all(expression.operands);
     if (expression.is(ExpressionKind::Subscript) && expression[0].text == "Await") {
       return await_type(expression[1]);
+    }
+    if (expression.is(ExpressionKind::Call) && expression[0].is(ExpressionKind::Attribute) &&
+        expression[0].text == "unpack" && expression[0][0].text.starts_with("_packed_params")) {
+      return call_to(expression, "quantized::conv_unpack", &expression[0][0]);
     }
     return written->operands.empty() ? written : &tree_.add(std::move(expression));
   }
@@ -200,14 +205,30 @@ class SyntaxAdapter {
         Statement{StatementKind::Annotate, assignment.span, {attribute, &assignment[0], nullptr}});
   }
 
+  const Expression* generic(const Expression& place, std::string_view outer, Expressions inner) {
+    const Expression& items = tree_.add(Expression{ExpressionKind::Tuple, place.span, inner});
+    return &tree_.add(
+        Expression{ExpressionKind::Subscript, place.span, {name(place, outer), &items}});
+  }
+
   // As awaits.h lays it out.
   const Expression* await_type(const Expression& result) {
-    const auto generic = [&](std::string_view outer, Expressions inner) {
-      const Expression& items = tree_.add(Expression{ExpressionKind::Tuple, result.span, inner});
-      return &tree_.add(
-          Expression{ExpressionKind::Subscript, result.span, {name(result, outer), &items}});
-    };
-    return generic("Tuple", {name(result, "int"), name(result, "Any"), generic("List", &result)});
+    return generic(result, "Tuple",
+                   {name(result, "int"), name(result, "Any"), generic(result, "List", &result)});
+  }
+
+  // For one of `packed_type`'s, or a part of it.
+  const Expression* annotation(const Expression& place, const ir::Type& type) {
+    const ir::Type present = ir::without_none(type);
+    if (present != type) {
+      return generic(place, "Optional", annotation(place, present));
+    }
+    llvm::SmallVector<const Expression*> items;
+    for (const ir::Type& item : type.elements()) {
+      items.push_back(annotation(place, item));
+    }
+    return items.empty() ? name(place, type.is(ir::TypeKind::Int) ? "int" : "Tensor")
+                         : generic(place, type.is(ir::TypeKind::List) ? "List" : "Tuple", items);
   }
 
   // Null if the name stays as it is.
@@ -215,6 +236,9 @@ class SyntaxAdapter {
     using Limits = std::numeric_limits<double>;
     if (dotted == "__torch__.torch.classes.profiler._RecordFunction") {
       return name(written, "int");
+    }
+    if (const std::optional<ir::Type> type = packed_type(dotted)) {
+      return annotation(written, *type);
     }
     if (const auto found = names_.definitions.find(dotted); found != names_.definitions.end()) {
       return name(written, *found);

@@ -209,6 +209,13 @@ std::vector<const Operator*> overloads_named(const OperatorRegistry& operators,
   return std::vector(op != nullptr ? 1 : 0, op);
 }
 
+std::vector<const ir::Function*> functions_for_operator(const Scripts& scripts,
+                                                        llvm::StringRef name) {
+  const auto [space, rest] = name.split("::");
+  return scripts.functions(
+      fmt::format("taper.saved.{}.{}", space.str(), rest.split('.').first.str()));
+}
+
 bool is_special_form(std::string_view path) {
   return std::ranges::count(special_forms, path, &SpecialForm::name) > 0;
 }
@@ -234,6 +241,10 @@ ir::Value* emit_archive_call(Emitter& emitter, std::string_view path, Expression
   }
   path = renamed ? std::string_view(*renamed) : path;
   const Arguments arguments = emit_arguments(emitter, written);
+  if (const auto functions = functions_for_operator(environment.scripts, path);
+      !functions.empty()) {
+    return call_functions(emitter, functions, arguments);
+  }
   ir::Value* old = try_old_meaning(emitter, path, arguments, code.archive.version);
   return old != nullptr ? old : emit_named_operator(emitter, path, arguments, code.missing);
 }

@@ -29,4 +29,8 @@ bool is_special_form(std::string_view path);
 ir::Value* emit_archive_call(Emitter& emitter, std::string_view path, Expressions written,
                              ArchiveCode& code);
 
+/// What stands in for an operator that only archives call, such as `quantized::linear`.
+std::vector<const ir::Function*> functions_for_operator(const Scripts& scripts,
+                                                        llvm::StringRef name);
+
 }  // namespace taper::frontend

@@ -111,7 +111,7 @@ std::set<std::string> ArchiveScript::missing_operators() const {
   const auto is_implemented = [&](const Operator* op) { return environment.implements(*op); };
   std::set<std::string> missing = state_->missing;
   for (const std::string& name : state_->names.operators) {
-    if (!is_special_form(name) &&
+    if (!is_special_form(name) && functions_for_operator(environment.scripts, name).empty() &&
         std::ranges::none_of(overloads_named(environment.operators, name), is_implemented)) {
       missing.insert(name);
     }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "core/composite.h"
 #include "core/device_name.h"
 #include "core/error.h"
 #include "core/same_constant.h"
+#include "frontend/archive/packed_parameters.h"
 
 namespace taper::frontend {
 namespace {
@@ -30,6 +32,9 @@ constexpr auto storage_kinds = std::to_array<StorageKind>({
     {"torch.DoubleStorage", DType::Float64},
     {"torch.ComplexFloatStorage", DType::Complex64},
     {"torch.ComplexDoubleStorage", DType::Complex128},
+    {"torch.QUInt8Storage", DType::UInt8},
+    {"torch.QInt8Storage", DType::Int8},
+    {"torch.QInt32Storage", DType::Int32},
 });
 
 Shape pickled_shape(const Value& tuple) {
@@ -43,6 +48,7 @@ Shape pickled_shape(const Value& tuple) {
 // (storage, offset, sizes, strides, requires_grad, hooks, flags).
 Value rebuild_tensor(PickledArguments arguments) {
   const Tensor whole = arguments[0].to_tensor();
+  require_dense(tensor_of(whole));
   if (arguments.size() > 6 && !arguments[6].to_dict().empty()) {
     fail(ErrorKind::Unsupported,
          "a tensor is a conjugate or negative view; call resolve_conj() or resolve_neg() on it "
@@ -53,6 +59,60 @@ Value rebuild_tensor(PickledArguments arguments) {
                    whole->storage, arguments[1].to_int());
   tensor->is_parameter = arguments.size() > 4 && is_same_constant(arguments[4], true);
   return tensor;
+}
+
+// (layout, sizes, requires_grad, one or two tensors of indices, values, hooks).
+Value rebuild_sparse_tensor(PickledArguments arguments) {
+  const bool is_coo = arguments[0].to_int() == 1;
+  if (!is_coo && arguments[0].to_int() != 2) {
+    fail(ErrorKind::Unsupported, "a sparse tensor has the layout {}; save it as COO or CSR",
+         arguments[0].to_int());
+  }
+  const Shape sizes = pickled_shape(arguments[1]);
+  return is_coo ? make_composite(TensorKind::Coo, sizes, Value::list({arguments[4], arguments[3]}))
+                : make_composite(TensorKind::Csr, sizes,
+                                 Value::list({arguments[5], arguments[3], arguments[4]}));
+}
+
+// One number, or a vector of them along an axis, as a tensor that broadcasts against the integers.
+Tensor quantization_part(const Value& given, DType dtype, const Tensor& integers,
+                         std::int64_t axis) {
+  if (given.kind() != Value::Kind::Tensor) {
+    Tensor part = allocate_tensor({dtype});
+    store_element(dtype, part->data(), given);
+    return part;
+  }
+  const Tensor vector = given.to_tensor();
+  if (axis < 0 || axis >= integers.dim() || vector.numel() != integers->sizes[axis]) {
+    fail("a quantised tensor's scales do not fit its shape");
+  }
+  Shape sizes(integers.dim() - axis, 1);
+  sizes.front() = vector.numel();
+  Tensor part = allocate_tensor(contiguous_layout(dtype, sizes));
+  std::byte* next = part->data();
+  for_each_element(vector, [&](const std::byte* element) {
+    store_element(dtype, next, load_element(vector.dtype(), element));
+    next += element_size(dtype);
+  });
+  return part;
+}
+
+// (storage, offset, sizes, strides, (scheme, scale, zero point[, axis]), requires_grad, hooks).
+Value rebuild_quantized_tensor(PickledArguments arguments) {
+  const Tensor integers = rebuild_tensor(arguments.take_front(4)).to_tensor();
+  const std::vector<Value>& scheme = arguments[4].to_tuple();
+  if (scheme.size() < 3) {
+    fail("a quantised tensor has no scale");
+  }
+  const std::int64_t axis = scheme.size() > 3 ? scheme[3].to_int() : -1;
+  std::vector<Value> parts = {integers,
+                              quantization_part(scheme[1], DType::Float64, integers, axis)};
+  const Tensor zero_point = quantization_part(scheme[2], DType::Float64, integers, axis);
+  if (llvm::any_of(llvm::ArrayRef(zero_point.data<double>(), zero_point.numel()),
+                   [](double each) { return each != 0; })) {
+    parts.emplace_back(zero_point);
+  }
+  return make_composite(TensorKind::Quantized, integers->sizes, Value::list(std::move(parts)));
 }
 
 Value first_argument(PickledArguments arguments) {
@@ -87,6 +147,8 @@ struct Constructor {
 constexpr auto constructors = std::to_array<Constructor>({
     {"builtins.complex", rebuild_complex, 2},
     {"collections.OrderedDict", rebuild_dict, 0},
+    {"torch._utils._rebuild_qtensor", rebuild_quantized_tensor, 5},
+    {"torch._utils._rebuild_sparse_tensor", rebuild_sparse_tensor, 6},
     {"torch._utils._rebuild_tensor", rebuild_tensor, 4},
     {"torch._utils._rebuild_tensor_v2", rebuild_tensor, 6},
     {"torch.device", rebuild_device, 1},
@@ -100,14 +162,12 @@ constexpr auto constructors = std::to_array<Constructor>({
 }  // namespace
 
 void check_constructor(std::string_view name) {
-  if (name.starts_with("__torch__.torch.classes.") || name.starts_with("torch.Q") ||
-      name.ends_with("_rebuild_qtensor") || name.ends_with("_rebuild_sparse_tensor")) {
-    fail(ErrorKind::Unsupported,
-         "the model holds a {}, but quantised tensors, sparse tensors and C++ classes are not "
-         "supported",
-         name);
+  if (name.starts_with("__torch__.torch.classes.") && !packed_type(name)) {
+    fail(ErrorKind::Unsupported, "the model holds a {}, but C++ classes are not supported", name);
   }
-  if (!is_archive_name(name) && std::ranges::count(constructors, name, &Constructor::name) == 0 &&
+  const bool is_scheme = name == "torch.per_tensor_affine" || name == "torch.per_channel_affine";
+  if (!is_archive_name(name) && !is_scheme &&
+      std::ranges::count(constructors, name, &Constructor::name) == 0 &&
       std::ranges::count(storage_kinds, name, &StorageKind::name) == 0) {
     fail(ErrorKind::Unsupported, "the model's data asks for '{}', which is not known to be data",
          name);

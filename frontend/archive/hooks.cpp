@@ -11,8 +11,7 @@ namespace {
 constexpr std::string_view hooks_before = "__forward_pre_hooks__";
 constexpr std::string_view hooks_after = "__forward_hooks__";
 
-std::vector<std::string> listed_hooks(const Class& module,
-                                      std::string_view list) {
+std::vector<std::string> listed_hooks(const Class& module, std::string_view list) {
   std::vector<std::string> names;
   if (ModuleConstant* constant = module.constants.lookup(list)) {
     for (const Value& name : evaluate(*constant).value.to_list()) {

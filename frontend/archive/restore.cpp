@@ -6,6 +6,7 @@
 #include <llvm/ADT/DenseSet.h>
 
 #include "core/dict.h"
+#include "frontend/archive/packed_parameters.h"
 #include "frontend/scope/annotations.h"
 #include "frontend/scope/classes.h"
 #include "frontend/scope/functions.h"
@@ -80,6 +81,12 @@ class Restorer {
     if (Class* named = scope_.class_of(ir::Type::class_named(object.class_name));
         named != nullptr && named->kind == Class::Kind::Enum) {
       value = find_member(read_class(*named), object.find(saved_state));
+      return;
+    }
+    if (packed_type(object.class_name)) {
+      Value state = object.attributes.empty() ? Value() : object.attributes.front().second;
+      restore(state);
+      value = packed_tuple(object.class_name, state);
       return;
     }
     if (!restored_.insert(&object).second) {

@@ -82,6 +82,14 @@ class Accumulator {
           parts.size() == 1 ? ir::Type::list(types[0]) : ir::Type::dict(types[0], types[1]);
       check_type_size(container_->type, emitter_.builder.location);
     }
+    // The items of a tuple may differ in type.
+    if (emitter_.is_loose && parts.size() == 1 && !is_hinted_) {
+      const std::optional<ir::Type> both = unify(container_->type.element(), parts[0]->type);
+      container_->type = both ? ir::Type::list(*both) : container_->type;
+      for (const ir::Use& append : container_->uses()) {
+        append.user->output()->type = container_->type;
+      }
+    }
     parts.insert(parts.begin(), container_);
     emitter_.apply(parts.size() == 2 ? "aten::append" : "aten::_set_item", parts);
   }

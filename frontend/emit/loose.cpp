@@ -44,6 +44,7 @@ ir::Value* adapt_sequence(Emitter& emitter, ir::Value* value, const ir::Type& ty
       return nullptr;
     }
     ir::Value* copy = emitter.builder.list(type.element(), {});
+    copy->name = "items";  // Or matching would take it for a display, which it may build anew.
     if (!is_empty) {
       for_each(emitter, iterable_of(emitter, value), [&](ir::Value* item) {
         emitter.apply("aten::append", {copy, emitter.convert(item, type.element(), "an item")});
@@ -199,6 +200,20 @@ Arguments adapt_arguments(Emitter& emitter, llvm::ArrayRef<const ir::Schema*> ca
       takes_none |= is_open || (parameter != nullptr && ir::is_subtype(ir::TypeKind::None, type));
       (ir::without_none(type).is(ir::TypeKind::Tensor) ? takes_tensor : takes_other) |=
           parameter != nullptr || is_open;
+    }
+    // Eager PyTorch takes None for a list that is empty by default, as in `amin(x, dim=None)`.
+    const ir::Parameter* only =
+        candidates.empty() ? nullptr : parameter_for(*candidates.front(), index, argument.keyword);
+    if (!takes_none && only != nullptr && only->type.is(ir::TypeKind::List) &&
+        only->default_value && is_optional(argument.value->type)) {
+      ir::Value* given = argument.value;
+      argument.value = emit_choice(
+          emitter, {emitter.apply("aten::__is__", {given, emitter.constant({})})},
+          [&] { return emitter.builder.constant(*only->default_value, only->type); },
+          [&] {
+            ir::Value* value = present(emitter, given);
+            return is_numeric(value->type) ? emitter.builder.list(value->type, value) : value;
+          });
     }
     argument.value = takes_none ? argument.value : present(emitter, argument.value);
     if (takes_tensor && !takes_other && is_numeric(argument.value->type)) {

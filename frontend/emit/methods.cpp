@@ -49,7 +49,12 @@ constexpr auto builtin_properties = std::to_array<Member>({
     {ir::TypeKind::Tensor, "is_quantized", "prim::is_quantized"},
     {ir::TypeKind::Tensor, "is_sparse", "prim::is_sparse"},
     {ir::TypeKind::Tensor, "is_sparse_csr", "prim::is_sparse_csr"},
+    {ir::TypeKind::Tensor, "is_ipu", "prim::is_ipu"},
+    {ir::TypeKind::Tensor, "is_maia", "prim::is_maia"},
+    {ir::TypeKind::Tensor, "is_mtia", "prim::is_mtia"},
+    {ir::TypeKind::Tensor, "is_xla", "prim::is_xla"},
     {ir::TypeKind::Tensor, "is_xpu", "prim::is_xpu"},
+    {ir::TypeKind::Tensor, "retains_grad", "aten::retains_grad"},
     {ir::TypeKind::Device, "type", "prim::type"},
     {ir::TypeKind::Device, "index", "prim::index"},
     {ir::TypeKind::Complex, "real", "aten::real"},
@@ -162,6 +167,11 @@ std::vector<ir::Parameter> parameter_hints(const BoundMethod& method) {
 }  // namespace
 
 ir::Value* emit_builtin_property(Emitter& emitter, ir::Value* object, std::string_view name) {
+  if (emitter.dtypes.contains(object) && (name == "is_floating_point" || name == "is_complex")) {
+    const std::string function = name == "is_complex" ? "is_complex_dtype" : "is_floating_dtype";
+    return emitter.builder.call(
+        *emitter.environment().scripts.functions("taper.promotion." + function).front(), object);
+  }
   const Member* row = find_member_row(builtin_properties, object->type, name);
   ir::Value* value = row != nullptr ? emitter.apply(row->operator_name, {object}) : nullptr;
   if (value != nullptr && name == "dtype") {

@@ -106,11 +106,6 @@ def test_assert_takes_a_tensor():
     torch._assert(torch.tensor(False), "not positive")
 
 
-@raises("aten::_sparse_mm is unsupported: Taper has no sparse tensors")
-def test_sparse_functions_compile_and_refuse_to_run():
-    return torch.sparse.mm(torch.tensor([[1.0]]), torch.tensor([[1.0]]))
-
-
 def test_max_of_a_tensor_and_an_int_keeps_the_winner_whole():
     assert max(torch.tensor(2.5), 1) == 2.5 and min(1, torch.tensor(2.5)) == 1
     assert [7, 8, 9][max(torch.tensor(2), 1)] == 9

@@ -138,3 +138,51 @@ def test_cholesky_needs_a_positive_definite_matrix():
 @raises("pivots must be between 1 and 2, but got 3")
 def test_given_pivots_are_checked():
     print(linalg.lu_solve(torch.eye(2), torch.tensor([3, 2], dtype=torch.int32), torch.eye(2)))
+
+
+def uneven(size: int):
+    return (torch.arange(size * size, dtype=torch.float64).view(size, size) ** 2 * 0.37).sin()
+
+
+def assert_near(got: Tensor, want: Tensor, limit: float = 1e-10):
+    assert got.shape == want.shape and float((got - want).abs().max()) < limit
+
+
+def test_eigenvectors_are_scaled_by_their_eigenvalues():
+    rotation = torch.tensor([[0.0, -2.0], [2.0, 0.0]])
+    assert_close(torch.linalg.eigvals(rotation), torch.tensor([2j, -2j]))
+    for a in [uneven(5), torch.complex(uneven(4), uneven(4).t())]:
+        values, vectors = torch.linalg.eig(a)
+        assert_near(a.to(vectors.dtype) @ vectors, vectors * values)
+
+
+def test_reflectors_multiply_as_q_does():
+    a = torch.complex(uneven(5), uneven(5).t())[:, :3]
+    reflectors, scales = torch.geqrf(a)
+    assert_near(torch.orgqr(reflectors, scales), torch.linalg.qr(a)[0])
+    assert_near(torch.ormqr(reflectors, scales, a, True, True), reflectors.triu())
+
+
+def test_ldl_solves_an_indefinite_system():
+    a, b = (uneven(6) + uneven(6).t()).fill_diagonal_(0), uneven(6)[:, :2]
+    factors, pivots = torch.linalg.ldl_factor(a)
+    assert_near(a @ torch.linalg.ldl_solve(factors, pivots, b), b)
+
+
+@raises("cannot be pivot")
+def test_ldl_pivots_are_checked():
+    return torch.linalg.ldl_solve(torch.eye(2), torch.tensor([1, -1]), torch.eye(2))
+
+
+def test_polar_factors_and_square_roots():
+    u, h = torch.linalg.polar(uneven(4))
+    assert_near(u @ h, uneven(4))
+    assert_near(h, torch.linalg.matrix_sqrth(uneven(4).t() @ uneven(4)))
+
+
+def test_large_float32_matrices_keep_their_precision():
+    a = (uneven(70) + 20 * torch.eye(70)).float()
+    u, s, vh = torch.linalg.svd(a)
+    assert_near(u * s @ vh, a, 1e-3)
+    assert_near(a @ torch.linalg.inv(a), torch.eye(70), 1e-5)
+    assert_near(torch.linalg.lstsq(a, a[:, :1])[0], torch.eye(70, 1), 1e-5)

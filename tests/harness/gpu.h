@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/cuda/gpu.h"
-#include "core/cuda/shared_library.h"
+#include "core/shared_library.h"
 #include "taper/error.h"
 
 namespace taper {
@@ -13,7 +13,7 @@ inline bool has_gpu() try { return cuda::architecture() > 0; } catch (const Erro
 
 /// A stream that is ordered with no other. The declarations spare the tests the toolkit's headers.
 inline void* new_stream() {
-  const cuda::SharedLibrary driver("libcuda.so.1", "the NVIDIA driver");
+  const SharedLibrary driver("libcuda.so.1", "CUDA needs the NVIDIA driver");
   const auto call = [&](const char* name, auto... arguments) {
     reinterpret_cast<int (*)(decltype(arguments)...)>(driver.find(name))(arguments...);
   };

@@ -23,6 +23,7 @@ exec "${PYTHON:-python3}" -u -B "$(dirname "$0")/tools/gpu/check.py" "$@"
 bundle=${0%/*}/..
 toolkit=${CUDA_HOME:-/usr/local/cuda}/lib64
 export LD_LIBRARY_PATH="$bundle/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$toolkit"
+export TAPER_LAPACK="$bundle/lib/libopenblas.so.0"
 exec "$bundle/libexec/taper-run" "$@"
 """,
 }
@@ -40,6 +41,8 @@ def contents(program: Path, cases: Path) -> dict[str, Path]:
     files = [file for pattern in patterns for file in ROOT.glob(pattern)]
     members = {str(file.relative_to(ROOT)): file for file in files}
     members |= {"libexec/taper-run": program, **libraries_of(program)}
+    lapack = next(Path("/usr/lib").glob("*/openblas-serial/libopenblas.so.0"))
+    members |= {f"lib/{lapack.name}": lapack, **libraries_of(lapack)}
     if cases.is_dir():
         members |= {f"conformance/{name}": cases / name for name in ("check.py", "cases")}
         members["conformance/disputed.txt"] = ROOT / "tests" / "conformance" / "disputed.txt"

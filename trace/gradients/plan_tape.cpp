@@ -8,6 +8,7 @@
 
 #include "builtins/primitives.h"
 #include "core/error.h"
+#include "trace/composites.h"
 #include "trace/evaluator.h"
 #include "trace/gradients/tensors.h"
 
@@ -50,7 +51,8 @@ void PlanTape::start() {
   }
   // A second run writes to tensors of its own, and has no elements that the first did not read.
   for (auto&& [argument, facts] : llvm::zip(arguments_, request_.tensors)) {
-    if (facts.same_as == TapeRequest::none && (facts.is_written || !facts.is_read)) {
+    if (facts.same_as == TapeRequest::none && parts_of(argument.tensor) == nullptr &&
+        (facts.is_written || !facts.is_read)) {
       const Value own = call_script("autograd.stand_in", {argument.tensor, facts.is_read});
       *residual_of(argument.tensor) = *residual_of(own);
     }

@@ -5,6 +5,7 @@
 #include "core/dtype.h"
 #include "core/stack.h"
 #include "core/tensor.h"
+#include "trace/composites.h"
 #include "trace/residual.h"
 
 namespace taper {
@@ -30,7 +31,8 @@ Device device_of_tensor(const Value& tensor) {
 }
 
 bool is_differentiable(const Value& value) {
-  return is_tensor_value(value) && category_of(layout_of_tensor(value).dtype) >= Category::Floating;
+  return is_tensor_value(value) && parts_of(value) == nullptr &&
+         category_of(layout_of_tensor(value).dtype) >= Category::Floating;
 }
 
 const void* memory_of(const Value& tensor) {
@@ -89,10 +91,18 @@ void for_each_tensor_in(const Value& value, llvm::function_ref<void(const Value&
     }
   } else if (is_tensor_value(value)) {
     visit(value);
+    if (const Value* parts = parts_of(value)) {
+      for_each_tensor_in(*parts, visit);
+    }
   }
 }
 
 Value with_tensors_replaced(const Value& value, llvm::function_ref<Value(const Value&)> replace) {
+  if (value.kind() == Value::Kind::Tensor && parts_of(value) != nullptr) {
+    const TensorImpl& header = tensor_of(value);
+    replace(value);
+    return make_composite(header.kind, header.sizes, with_tensors_replaced(header.parts, replace));
+  }
   if (!is_sequence(value)) {
     return is_tensor_value(value) ? replace(value) : value;
   }

@@ -14,7 +14,7 @@ bool is_tensor_value(const Value& value);
 SizedLayout layout_of_tensor(const Value& tensor);
 Device device_of_tensor(const Value& tensor);
 
-/// Whether it is a floating or complex tensor.
+/// Whether it is a dense floating or complex tensor.
 bool is_differentiable(const Value& value);
 
 /// The same for all views of one tensor. Null for an outline.
@@ -29,7 +29,7 @@ Value offset_between(const Value& base, const Value& view);
 /// Whether two of its elements may lie at one address.
 bool may_overlap_itself(const Value& tensor);
 
-/// Visits the tensors in the value, and in its lists and tuples.
+/// Visits the tensors in the value, and in its lists, tuples and composites.
 void for_each_tensor_in(const Value& value, llvm::function_ref<void(const Value&)> visit);
 
 /// A copy of the value and of its lists and tuples, with each tensor replaced.

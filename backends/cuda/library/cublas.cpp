@@ -35,7 +35,8 @@ struct Cublas {
     }
   }
 
-  SharedLibrary library{fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR), "the CUDA Toolkit"};
+  SharedLibrary library{fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR),
+                        "CUDA needs the CUDA Toolkit"};
   TAPER_CUDA_FUNCTION(cublasCreate);
   TAPER_CUDA_FUNCTION(cublasGetStatusString);
   TAPER_CUDA_FUNCTION(cublasSetMathMode);

@@ -15,7 +15,8 @@ namespace taper::cuda {
 namespace {
 
 struct Cufft {
-  SharedLibrary library{fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR), "the CUDA Toolkit"};
+  SharedLibrary library{fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR),
+                        "CUDA needs the CUDA Toolkit"};
   TAPER_CUDA_FUNCTION(cufftCreate);
   TAPER_CUDA_FUNCTION(cufftDestroy);
   TAPER_CUDA_FUNCTION(cufftSetAutoAllocation);

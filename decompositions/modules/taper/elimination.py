@@ -1,4 +1,4 @@
-"""Solving with triangular factors in double precision, and reporting where factoring failed."""
+"""Solving with triangular factors, and reporting where factoring failed."""
 
 from typing import Tuple
 
@@ -6,10 +6,12 @@ import torch
 from taper.matrices import (
     common_batch,
     factorisable,
+    require_matrices,
     require_same_dtype,
     require_square,
     with_batch,
 )
+from taper.promotion import cast
 from torch import Tensor
 
 prims = torch.ops.prims
@@ -18,7 +20,8 @@ prims = torch.ops.prims
 def system(a: Tensor, b: Tensor, left: bool) -> Tuple[Tensor, Tensor]:
     """The checked operands of `a @ x = b`, or if not `left`, of `x @ a = b`."""
     require_same_dtype(a, b)
-    matrices, sides = factorisable(require_square(a)), factorisable(b)
+    matrices = factorisable(require_square(a))
+    sides = cast(require_matrices(b), matrices.dtype)
     if a.size(-1) != b.size(-2 if left else -1):
         equation = "A @ X = B" if left else "X @ A = B"
         raise RuntimeError(f"cannot solve {equation} for A of shape {a.shape} and B of {b.shape}")

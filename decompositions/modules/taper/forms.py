@@ -68,3 +68,9 @@ def optional_number(value: Optional[Number]) -> Optional[Tensor]:
     if value is None:
         return None
     return prims.number(value)
+
+
+def common_length(lengths: List[int]) -> int:
+    if min(lengths) != max(lengths) or lengths[0] == 0:
+        raise RuntimeError(f"expected lists of one length above 0, but got lengths {lengths}")
+    return lengths[0]

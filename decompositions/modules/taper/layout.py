@@ -123,3 +123,11 @@ def broadcast_size(tensors: List[Tensor]) -> List[int]:
 def described(x: Tensor) -> str:
     """`float32[2, 3]`, for a message."""
     return f"{dtype_name(x.dtype)}{x.size()}"
+
+
+def is_expanded(x: Tensor) -> bool:
+    """Whether a dimension repeats its elements in memory."""
+    return (
+        any([stride == 0 and size > 1 for size, stride in zip(x.size(), x.stride())])
+        and x.numel() > 0
+    )

@@ -31,12 +31,13 @@ def require_same_dtype(a: Tensor, b: Tensor) -> None:
 
 
 def factorisable(x: Tensor) -> Tensor:
-    """Matrices in double precision, which is all that the factorisations take."""
+    """Matrices in double precision, unless they are float32 and so large that time matters."""
     if is_integral(x) or x.element_size() < 4:
         raise RuntimeError(
             f"expected a float32, float64 or complex tensor, but got {dtype_name(x.dtype)}"
         )
-    return to_double(require_matrices(x))
+    is_large = require_matrices(x).size(-2) > 64 and x.size(-1) > 64
+    return x if is_large and x.dtype == torch.float32 else to_double(x)
 
 
 def common_batch(a: Tensor, b: Tensor) -> List[int]:

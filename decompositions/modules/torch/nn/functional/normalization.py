@@ -89,7 +89,8 @@ def local_response_norm(
     if input.numel() == 0:
         return input
     padding = [0, 0] * (input.dim() - 2) + [size // 2, (size - 1) // 2]
-    nearby = aten.constant_pad_nd(input * input, padding).unfold(1, size, 1).mean(-1)
+    squares = aten.constant_pad_nd(input * input, padding).unfold(1, size, 1)
+    nearby = squares.sum(-1) // size if input.dtype == torch.int64 else squares.mean(-1)
     return input / (nearby * alpha + k).pow(beta)
 
 

@@ -1,4 +1,4 @@
-#include "core/cuda/shared_library.h"
+#include "core/shared_library.h"
 
 #include <utility>
 
@@ -6,12 +6,12 @@
 
 #include "core/error.h"
 
-namespace taper::cuda {
+namespace taper {
 
-SharedLibrary::SharedLibrary(std::string file, std::string_view provider)
+SharedLibrary::SharedLibrary(std::string file, std::string_view need)
     : file_(std::move(file)), handle_(dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (handle_ == nullptr) {
-    fail(ErrorKind::Unsupported, "CUDA needs {}, which was not found: {}", provider, dlerror());
+    fail(ErrorKind::Unsupported, "{}, which was not found: {}", need, dlerror());
   }
 }
 
@@ -23,4 +23,4 @@ void* SharedLibrary::find(const char* symbol) const {
   return address;
 }
 
-}  // namespace taper::cuda
+}  // namespace taper
