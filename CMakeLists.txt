@@ -6,6 +6,7 @@ option(TAPER_BUILD_BENCHMARKS "Build the Google Benchmark suite" OFF)
 option(TAPER_BUILD_FUZZER "Build the libFuzzer program with the tests, which needs Clang" OFF)
 option(TAPER_CUDA "Build the CUDA backend, if the CUDA Toolkit is installed" ON)
 option(TAPER_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TAPER_PYTHON "Build the Python extension, which needs nanobind" OFF)
 option(TAPER_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 include(cmake/Dependencies.cmake)
@@ -23,6 +24,7 @@ taper_add_layer(decompositions)
 taper_add_layer(backends LINK PkgConfig::SLEEF taper_cuda_headers)
 taper_add_layer(planner)
 taper_add_layer(runtime LINK dlpack::dlpack)
+taper_add_layer(driver)
 
 target_compile_definitions(taper_backends PRIVATE TAPER_LAPACK_LIBRARY="${TAPER_LAPACK_LIBRARY}")
 
@@ -36,7 +38,21 @@ set_source_files_properties(
   backends/library/complex_transform.cpp backends/library/fft.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range;-O3>")
 
-taper_add_library()
+taper_add_library(taper taper_layers)
+# The linker drops what only a compiler would call, and fails if the rest needs any of it.
+taper_add_library(taper-runtime taper_settings LLVMSupport PkgConfig::SLEEF Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(taper-runtime PROPERTIES EXPORT_NAME runtime OUTPUT_NAME taper_runtime)
+target_sources(taper-runtime PRIVATE standalone/library.cpp)
+foreach(layer core ir builtins trace backends planner runtime)
+  target_sources(taper-runtime PRIVATE $<TARGET_OBJECTS:taper_${layer}>)
+endforeach()
+add_library(Taper::taper ALIAS taper)
+add_library(Taper::runtime ALIAS taper-runtime)
+target_link_options(taper-runtime PRIVATE LINKER:-z,defs)
+
+if(TAPER_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL OR TAPER_INSTALL)
   add_subdirectory(tools)

@@ -8,21 +8,30 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include "backends/disk_cache.h"
 #include "core/budget.h"
+#include "taper/options.h"
 
 namespace taper {
 
 /// One for each module. Safe to use from many threads.
 class CompileGate {
  public:
-  explicit CompileGate(std::size_t max_kernels) : max_kernels(max_kernels) {}
+  explicit CompileGate(const Options& options) : max_kernels(options.max_kernels) {
+    if (!options.cache_directory.empty()) {
+      disk_.emplace(options.cache_directory, options.max_cache_bytes);
+    }
+  }
 
   /// Past this many in its cache, a compiler drops those that no plan uses.
   const std::size_t max_kernels;
 
-  /// Gives the code that `compile` makes, and counts it. Throws instead if the call may not
-  /// compile, or is out of time.
-  std::string pass(llvm::function_ref<std::string()> compile) {
+  /// Gives the code that the disk has for the key. Otherwise gives what `compile` makes, and counts
+  /// it, or throws if the call may not compile or is out of time.
+  std::string pass(std::string_view key, llvm::function_ref<std::string()> compile) {
+    if (std::optional<std::string> kept = disk_ ? disk_->find(key) : std::nullopt) {
+      return std::move(*kept);
+    }
     if (const Budget* budget = Budget::current()) {
       budget->check_compile();
     }
@@ -31,6 +40,9 @@ class CompileGate {
     std::string code = compile();
     nanoseconds_ += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
     bytes_ += code.size();
+    if (disk_) {
+      disk_->insert(key, code);
+    }
     return code;
   }
 
@@ -39,6 +51,7 @@ class CompileGate {
   std::chrono::nanoseconds time() const { return std::chrono::nanoseconds(nanoseconds_); }
 
  private:
+  std::optional<DiskCache> disk_;
   std::atomic<std::uint64_t> count_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   std::atomic<std::int64_t> nanoseconds_ = 0;

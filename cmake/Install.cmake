@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-install(TARGETS taper EXPORT Taper INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS taper taper-runtime EXPORT Taper INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS taper-run taper-opt)
 install(DIRECTORY include/taper TYPE INCLUDE)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
@@ -14,6 +14,14 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Taper)
 install(EXPORT Taper NAMESPACE Taper:: FILE TaperConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(TaperConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TaperConfigVersion.cmake DESTINATION ${package_folder})
+
+# For hosts that do not use CMake. The file finds the prefix from where it lies.
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
+  OUTPUT_VARIABLE headers_from_libraries)
+foreach(library taper taper_runtime)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/taper.pc.in ${library}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 # A build has one CPack configuration, which is the top project's.
 if(PROJECT_IS_TOP_LEVEL)

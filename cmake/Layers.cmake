@@ -39,17 +39,17 @@ function(taper_add_layer folder)
   target_link_libraries(taper_layers INTERFACE ${layer_LINK})
 endfunction()
 
-function(taper_add_library)
-  add_library(taper SHARED)
-  add_library(Taper::taper ALIAS taper)
-  set_target_properties(taper PROPERTIES
+# Takes the name, and then what to link.
+function(taper_add_library name)
+  add_library(${name} SHARED)
+  set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-  target_link_libraries(taper PRIVATE taper_layers)
-  target_compile_features(taper PUBLIC cxx_std_20)
-  target_include_directories(taper PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_options(taper PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   # The library is never unloaded, since its workers outlive any handle. Nor are its statics or
   # LLVM's ever destroyed, since another thread may still be in a call when the host exits.
-  target_sources(taper PRIVATE ${PROJECT_SOURCE_DIR}/cmake/immortal_statics.cpp)
-  target_link_options(taper PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit)
+  target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/immortal_statics.cpp)
+  target_link_options(${name} PRIVATE LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit)
 endfunction()

@@ -1,5 +1,6 @@
 #include "core/file.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -48,10 +49,11 @@ std::string read_path(const fs::path& path, std::size_t limit) {
   return read_stream(file.get(), path, limit);
 }
 
-bool write_all(std::FILE* stream, std::string_view contents) {
-  return stream != nullptr &&
-         (contents.empty() || std::fwrite(contents.data(), contents.size(), 1, stream) == 1) &&
-         std::fflush(stream) == 0;
+bool write_all(std::FILE* stream, std::span<const std::string_view> contents) {
+  const auto write = [&](std::string_view piece) {
+    return piece.empty() || std::fwrite(piece.data(), piece.size(), 1, stream) == 1;
+  };
+  return stream != nullptr && std::ranges::all_of(contents, write) && std::fflush(stream) == 0;
 }
 
 // The file that a chain of links ends at. Empty if that is no ordinary file, or is known only by a
@@ -95,6 +97,10 @@ std::string read_binary_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view contents) {
+  write_pieces(path, {&contents, 1});
+}
+
+void write_pieces(const fs::path& path, std::span<const std::string_view> contents) {
   const fs::path target = replaceable_target(path);
   if (target.empty()) {
     if (!write_all(OpenFile(std::fopen(path.c_str(), "abe"), std::fclose).get(), contents)) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,5 +24,6 @@ std::string read_binary_file(const std::filesystem::path& path);
 /// Writes the file whole or not at all. One that is there keeps its permissions, and a link to it
 /// stays a link.
 void write_file(const std::filesystem::path& path, std::string_view contents);
+void write_pieces(const std::filesystem::path& path, std::span<const std::string_view> contents);
 
 }  // namespace taper

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <ostream>
 #include <utility>
 
 #include <sys/mman.h>
@@ -12,6 +13,7 @@
 #include "core/convert.h"
 #include "core/error.h"
 #include "core/exceptions.h"
+#include "core/format.h"
 #include "core/value.h"
 
 namespace taper {
@@ -62,6 +64,12 @@ std::byte* host_data(const Tensor& tensor) {
          name_of(tensor->device));
   }
   return tensor->data();
+}
+
+void require_writable(const TensorImpl& tensor) {
+  if (tensor.storage && tensor.storage->is_read_only) {
+    fail("cannot write to a tensor whose memory is read-only: clone() it first");
+  }
 }
 
 Value load_element(DType dtype, const std::byte* address) {
@@ -119,6 +127,15 @@ Tensor Tensor::from_blob(void* data, const std::vector<std::int64_t>& sizes, DTy
   });
 }
 
+Tensor Tensor::from_blob(const void* data, const std::vector<std::int64_t>& sizes, DType dtype,
+                         BlobOptions options) {
+  Tensor tensor = from_blob(const_cast<void*>(data), sizes, dtype, std::move(options));
+  tensor->storage->is_read_only = true;
+  return tensor;
+}
+
+Tensor::Tensor() : Tensor(empty({0}, DType::Float32)) {}
+
 Tensor Tensor::empty(const std::vector<std::int64_t>& sizes, DType dtype) {
   return throwing_only_errors([&] {
     return allocate_tensor(
@@ -141,6 +158,18 @@ std::span<const std::int64_t> Tensor::strides() const noexcept {
 std::int64_t Tensor::dim() const noexcept {
   return std::ssize(impl_->sizes);
 }
+std::int64_t Tensor::size(std::int64_t dim) const {
+  return throwing_only_errors([&] {
+    if (dim < -this->dim() || dim >= this->dim()) {
+      fail(ErrorKind::Input, "dimension {} is out of range for a tensor of shape {}", dim,
+           format_shape(impl_->sizes));
+    }
+    return impl_->sizes[dim < 0 ? dim + this->dim() : dim];
+  });
+}
+bool Tensor::is_read_only() const noexcept {
+  return impl_->storage && impl_->storage->is_read_only;
+}
 std::int64_t Tensor::numel() const noexcept {
   return impl_->numel();
 }
@@ -149,9 +178,10 @@ bool Tensor::is_contiguous() const noexcept {
 }
 
 Tensor Tensor::contiguous() const {
-  if (is_contiguous()) {
-    return *this;
-  }
+  return is_contiguous() ? *this : clone();
+}
+
+Tensor Tensor::clone() const {
   return throwing_only_errors([&] {
     raw_data();  // Throws on a placeholder.
     if (device() != Device::CPU) {
@@ -187,6 +217,14 @@ void* Tensor::checked_data(DType dtype) const {
     }
     return raw_data();
   });
+}
+
+std::ostream& operator<<(std::ostream& stream, const Value& value) {
+  return stream << throwing_only_errors([&] { return str(value); });
+}
+
+std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
+  return stream << Value(tensor);
 }
 
 }  // namespace taper

@@ -16,6 +16,7 @@ struct Storage {
   std::int64_t bytes = 0;
   Device device = Device::CPU;
   std::shared_ptr<void> owner{};
+  bool is_read_only = false;
 };
 
 /// All but the first are composites, which keep their elements in dense tensors: see
@@ -51,6 +52,9 @@ Tensor allocate_tensor(Layout layout);
 
 /// The address of the first element, for host code to read. Throws `NotKnownYet` on a placeholder.
 std::byte* host_data(const Tensor& tensor);
+
+/// Throws if its memory is read-only.
+void require_writable(const TensorImpl& tensor);
 
 /// The element at `address`, as a bool, an int, a float or a complex.
 Value load_element(DType dtype, const std::byte* address);

@@ -31,11 +31,15 @@ void for_each_tensor_in(std::span<const Value> values,
 }
 
 NativeFunction dispatch_by_device(const Operator& op, std::map<Device, DeviceKernel> kernels) {
-  return [name = op.qualified_name(), kernels = std::move(kernels)](auto arguments) {
+  return [name = op.qualified_name(), parameters = op.parameters,
+          kernels = std::move(kernels)](auto arguments) {
     const Device device = device_of_call(arguments);
     const DeviceKernel* kernel = find_entry(kernels, device);
     if (kernel == nullptr || !kernel->native) {
       fail(ErrorKind::Unsupported, "no kernel is registered for {} on {}", name, name_of(device));
+    }
+    for (const auto [parameter, argument] : llvm::zip(parameters, arguments)) {
+      for_each_tensor_in({&argument, parameter.is_written() ? 1U : 0U}, require_writable);
     }
     Value result = kernel->native(arguments);
     for_each_tensor_in({&result, 1}, [](const TensorImpl& tensor) {

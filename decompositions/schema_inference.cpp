@@ -110,7 +110,7 @@ void KernelAccess::require_fit(const Kernel& kernel, const ir::Schema& schema,
   for (std::size_t index = 0; index < kernel.parameters_.size(); ++index) {
     names.push_back(fmt::format("_{}", index));
   }
-  ir::Schema own = KernelAccess::schema(kernel, {schema.name, schema.overload}, names);
+  ir::Schema own = KernelAccess::schema(kernel, {"any::kernel"}, names);
   if (compare_types(own, schema)) {
     own.name = own.overload = "";
     for (ir::Parameter& parameter : own.parameters) {

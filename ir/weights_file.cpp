@@ -33,6 +33,9 @@ std::string WeightsWriter::add(const Tensor& tensor) {
 
 std::shared_ptr<Storage> WeightsReader::read(const std::string& name, std::int64_t start,
                                              std::int64_t bytes) {
+  if (blob_) {
+    return blob_(start);
+  }
   if (const auto found = storages_.find({name, start, bytes}); found != storages_.end()) {
     return found->second;
   }

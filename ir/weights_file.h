@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -37,6 +38,10 @@ class WeightsReader {
   /// It reads no file outside that folder.
   explicit WeightsReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
+  /// For a bundle's text, in which `START` is the number of a blob.
+  explicit WeightsReader(std::function<std::shared_ptr<Storage>(std::int64_t)> blob)
+      : blob_(std::move(blob)) {}
+
   /// The same range gives the same storage. Throws if the file is not there, or not whole.
   std::shared_ptr<Storage> read(const std::string& name, std::int64_t start, std::int64_t bytes);
 
@@ -44,6 +49,7 @@ class WeightsReader {
 
  private:
   std::filesystem::path folder_;
+  std::function<std::shared_ptr<Storage>(std::int64_t)> blob_;
   std::map<std::tuple<std::string, std::int64_t, std::int64_t>, std::shared_ptr<Storage>> storages_;
   std::map<std::string, std::int64_t> bytes_read_;
 };

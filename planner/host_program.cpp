@@ -10,15 +10,22 @@ const HostProgram::Instruction* HostProgram::run(Value* slots) const {
     slots[slot] = value;
   }
   for (const Instruction& instruction : instructions) {
-    const auto& [function, arguments, results] = instruction;
-    if (function == nullptr) {
-      if (!is_same_constant(slots[arguments[0]], slots[arguments[1]])) {
-        return &instruction;
-      }
-      continue;
+    using enum Instruction::Kind;
+    const HostCall call{slots, instruction.arguments, instruction.results};
+    if (instruction.kind == Guard && !is_same_constant(call[0], call[1])) {
+      return &instruction;
+    }
+    if (instruction.kind == HasKind) {
+      call.result() = call[0].kind() == call[1].kind();
+    }
+    for (std::size_t index = 0; instruction.kind == Unpack && index < call.results.size();
+         ++index) {
+      call.result(index) = items_of(call[0])[index];
     }
     try {
-      function({slots, arguments, results});
+      if (instruction.kind == Apply) {
+        instruction.op->host.run(call);
+      }
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Resource) {
         throw;

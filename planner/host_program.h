@@ -16,10 +16,16 @@ namespace taper {
 using HostFunction = void (*)(const HostCall&);
 
 struct HostProgram {
-  /// With no function it is a guard: its two arguments must be the same.
   struct Instruction {
-    HostFunction run;
-    llvm::SmallVector<Slot, 3> arguments;
+    enum class Kind : std::uint8_t {
+      Guard,    ///< Its two arguments must be the same.
+      HasKind,  ///< Whether its two arguments are of one kind.
+      Unpack,
+      Apply,  ///< `op`, a host operator.
+    };
+    Kind kind;
+    const Operator* op = nullptr;
+    llvm::SmallVector<Slot, 3> arguments{};
     llvm::SmallVector<Slot, 1> results{};
   };
 

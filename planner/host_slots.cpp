@@ -35,11 +35,6 @@ bool is_number_guard(const ir::Node& node) {
   return symbol_of(node) == "prim::Guard"_symbol && !is_about_sizes(node);
 }
 
-// The second argument is a number of the kind that is wanted.
-void has_kind(const HostCall& call) {
-  call.result() = call[0].kind() == call[1].kind();
-}
-
 }  // namespace
 
 HostSlots::HostSlots(const ir::Graph& graph, const Assumptions& assumptions, HostProgram& program,
@@ -117,15 +112,19 @@ void HostSlots::add_instruction(const ir::Node& node) {
     return;
   }
 
-  HostProgram::Instruction instruction{is_number_guard(node) ? nullptr : host_operator_of(node).run,
-                                       {}};
+  using enum HostProgram::Instruction::Kind;
+  const bool is_operator = node.kind == NodeKind::Operator;
+  HostProgram::Instruction instruction{is_number_guard(node)               ? Guard
+                                       : is_operator                       ? Apply
+                                       : node.kind == NodeKind::IsInstance ? HasKind
+                                                                           : Unpack,
+                                       is_operator ? &operator_of(node) : nullptr};
   for (const ir::Value* input : node.inputs()) {
     instruction.arguments.push_back(of(input));
   }
   if (node.kind == NodeKind::IsInstance) {
     const std::array<Value, 4> zeros = {false, 0, 0.0, std::complex<double>()};
     const auto* zero = std::ranges::find(zeros, node.types.front(), ir::type_of);
-    instruction.run = has_kind;
     instruction.arguments.push_back(program_.constants.emplace_back(add(), *zero).first);
   }
   for (const auto [index, output] : llvm::enumerate(node.outputs())) {

@@ -45,6 +45,14 @@ class PlanAssembler {
     }
   }
 
+  void mark_written() {
+    for (const Step& step : steps_) {
+      if (const auto buffer = step.is_write() ? buffer_of_[step.operands[0].step] : std::nullopt) {
+        plan_.buffers[*buffer].is_written = true;
+      }
+    }
+  }
+
   void lay_out_arena(Device device) {
     ArenaLayout arena;
     std::vector<std::optional<ArenaLayout::Block>> blocks(plan_.buffers.size());
@@ -167,6 +175,7 @@ Plan assemble_plan(Extraction source, llvm::ArrayRef<Launch> launches) {
   for (const Launch& launch : launches) {
     assembler.add(launch);
   }
+  assembler.mark_written();
   assembler.lay_out_arena(Device::CPU);
   assembler.lay_out_arena(Device::CUDA);
   plan.sizes = std::move(source.sizes).finish();

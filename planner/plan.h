@@ -31,6 +31,7 @@ struct Buffer {
   SizeRef bytes = 0;
   Value constant{};
   Device device = Device::CPU;
+  bool is_written = false;
 };
 
 /// Immutable, so many threads may run it, each with an arena of its own.

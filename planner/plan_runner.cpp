@@ -67,7 +67,7 @@ bool PlanRunner::bind(const Plan& plan, Signature& signature, std::string* reaso
   const Value* const slots = signature.slots.data();
   if (const HostProgram::Instruction* failed = plan.host.run(signature.slots.data())) {
     return refuse([&] {
-      return failed->run != nullptr
+      return failed->kind != HostProgram::Instruction::Kind::Guard
                  ? "arithmetic on its numbers fails"
                  : fmt::format("a number or a condition is {}, where the nearest plan takes {}",
                                repr(slots[failed->arguments[0]]),
@@ -128,6 +128,9 @@ void PlanRunner::bind_buffers(const Plan& plan, const Value* slots) {
     std::byte*& start = starts_[index];
     switch (buffer.place) {
       case Buffer::Place::Argument:
+        if (buffer.is_written) {
+          require_writable(tensor_of(slots[buffer.slot]));
+        }
         start = tensor_of(slots[buffer.slot]).data();
         break;
       case Buffer::Place::Constant:

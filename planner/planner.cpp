@@ -16,10 +16,6 @@
 namespace taper {
 namespace {
 
-int thread_count(const Options& options) {
-  return options.threads > 0 ? options.threads : default_thread_count();
-}
-
 // So that a routine may prepare its own copy of one.
 void show_constants_to_calls(Trace& trace) {
   for (Step& step : trace.steps) {
@@ -40,10 +36,11 @@ void show_constants_to_calls(Trace& trace) {
 
 }  // namespace
 
-Planner::Planner(const Options& options)
-    : gate_(options.max_kernels),
-      cpu_(cpu::host_target(options.max_vector_bits), thread_count(options), gate_),
-      gpu_(thread_count(options), gate_),
+Planner::Planner(const Options& options, cpu::Target target,
+                 std::shared_ptr<cpu::KernelCache> kernels)
+    : gate_(options),
+      cpu_(std::move(target), thread_count(options.threads), gate_, std::move(kernels)),
+      gpu_(thread_count(options.threads), gate_),
       machines_(options.backend == Backend::Reference ? Machines{{&reference_, &reference_}}
                                                       : Machines{{&cpu_, &gpu_}}) {}
 
@@ -102,7 +99,8 @@ Plan Planner::plan(const ir::Graph& graph, const Assumptions& assumptions,
   }
   fix_reduction_orders(trace, machines_);
   if (machines_.on(Device::CPU).traits().fuses) {
-    folded_.fold(trace, [&](Trace constants) { return compute_now(std::move(constants)); });
+    Planner& own = folder != nullptr ? *folder : *this;
+    own.folded_.fold(trace, [&](Trace constants) { return own.compute_now(std::move(constants)); });
   }
 
   const std::vector<Group> groups = fuse_for_devices(trace);

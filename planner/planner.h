@@ -25,7 +25,11 @@ class Planner {
   /// If set, times the launches of the plans that are made from then on.
   std::optional<Profiler> profiler;
 
-  explicit Planner(const Options& options);
+  /// If set, it computes the constants. That is for a target which this machine cannot run.
+  Planner* folder = nullptr;
+
+  Planner(const Options& options, cpu::Target target,
+          std::shared_ptr<cpu::KernelCache> kernels = nullptr);
 
   Plan plan(const ir::Graph& graph, const Assumptions& assumptions, const Signature& signature);
 
@@ -33,6 +37,7 @@ class Planner {
   std::vector<Group> fuse_for_devices(Trace& trace) const;
 
   cpu::Compiler& compiler() { return cpu_.compiler(); }
+  PackedWeights& packed_weights() { return cpu_.packed_weights(); }
   const CompileGate& gate() const { return gate_; }
 
  private:

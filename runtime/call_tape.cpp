@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -248,7 +249,7 @@ std::vector<Value> CallTape::run_again(PlanEntry& entry, Pull& pull) {
     signature.clear();
     interpreter_.seed(state);
   });
-  signature.start(again.region, again.constants);
+  again.region->start(signature, again.constants);
   for (const auto [index, argument] : llvm::enumerate(again.arguments)) {
     llvm::is_contained(again.hidden, index) ? signature.add_hidden(argument)
                                             : signature.add(argument);

@@ -14,8 +14,24 @@
 #include "core/exceptions.h"
 #include "core/tensor.h"
 
+#ifndef DLPACK_MAJOR_VERSION
+// NOLINTNEXTLINE(readability-identifier-naming): it is DLPack's, and Debian's header is older.
+struct DLManagedTensorVersioned {
+  struct {
+    std::uint32_t major;
+    std::uint32_t minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(DLManagedTensorVersioned* self);
+  std::uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
 namespace taper {
 namespace {
+
+constexpr std::uint64_t dlpack_read_only = 1;
 
 struct DLPackType {
   DType dtype;
@@ -78,8 +94,9 @@ std::vector<std::int64_t> imported_strides(const DLTensor& source, ShapeRef size
   return strides;
 }
 
+template <typename Managed>
 struct ImportedMemory {
-  DLManagedTensor* managed = nullptr;
+  Managed* managed = nullptr;
 
   ~ImportedMemory() {
     if (managed != nullptr && managed->deleter != nullptr) {
@@ -89,17 +106,25 @@ struct ImportedMemory {
 };
 
 // It has a layout of its own, since a script may reshape the tensor in place.
+template <typename Managed>
 struct ExportedTensor {
   TensorImpl tensor;
-  DLManagedTensor managed{};
+  Managed managed{};
 };
 
-}  // namespace
-
-Tensor from_dlpack(DLManagedTensor* managed) {
+template <typename Managed>
+Tensor import_tensor(Managed* managed) {
   return throwing_only_errors([&] {
     if (managed == nullptr) {
       fail(ErrorKind::Input, "the DLPack tensor is a null pointer");
+    }
+    bool is_read_only = false;
+    if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
+      if (managed->version.major != 1) {
+        fail(ErrorKind::Unsupported, "the tensor is of DLPack {}, and Taper reads version 1",
+             managed->version.major);
+      }
+      is_read_only = (managed->flags & dlpack_read_only) != 0;
     }
     const DLTensor& source = managed->dl_tensor;
     if (source.ndim < 0 || std::cmp_greater(source.ndim, max_rank) ||
@@ -110,32 +135,60 @@ Tensor from_dlpack(DLManagedTensor* managed) {
 
     const std::vector<std::int64_t> sizes(source.shape, source.shape + source.ndim);
     auto* const base = static_cast<std::byte*>(source.data);
-    const auto owner = std::make_shared<ImportedMemory>();
+    const auto owner = std::make_shared<ImportedMemory<Managed>>();
     Tensor tensor = Tensor::from_blob(
         base != nullptr ? base + source.byte_offset : nullptr, sizes, imported_dtype(source.dtype),
         {imported_strides(source, sizes), imported_device(source.device), owner});
+    tensor->storage->is_read_only = is_read_only;
     owner->managed = managed;  // Only now, since a failure leaves it with the caller.
     return tensor;
   });
 }
 
+template <typename Managed>
+Managed* export_tensor(const Tensor& tensor) {
+  void* const data = tensor.raw_data();
+  const DLPackType& type = *std::ranges::find(dlpack_types, tensor.dtype(), &DLPackType::dtype);
+  auto exported =
+      std::make_unique<ExportedTensor<Managed>>(ExportedTensor<Managed>{*tensor.operator->()});
+  exported->managed.dl_tensor = {.data = data,
+                                 .device = {tensor.device() == Device::CUDA ? kDLCUDA : kDLCPU, 0},
+                                 .ndim = static_cast<int>(tensor.dim()),
+                                 .dtype = {type.code, type.bits, 1},
+                                 .shape = exported->tensor.sizes.data(),
+                                 .strides = exported->tensor.strides.data()};
+  exported->managed.manager_ctx = exported.get();
+  exported->managed.deleter = [](Managed* self) {
+    delete static_cast<ExportedTensor<Managed>*>(self->manager_ctx);
+  };
+  return &exported.release()->managed;
+}
+
+}  // namespace
+
+Tensor from_dlpack(DLManagedTensor* managed) {
+  return import_tensor(managed);
+}
+
+Tensor from_dlpack(DLManagedTensorVersioned* managed) {
+  return import_tensor(managed);
+}
+
 DLManagedTensor* to_dlpack(const Tensor& tensor) {
   return throwing_only_errors([&] {
-    void* const data = tensor.raw_data();
-    const DLPackType& type = *std::ranges::find(dlpack_types, tensor.dtype(), &DLPackType::dtype);
-    auto exported = std::make_unique<ExportedTensor>(ExportedTensor{*tensor.operator->()});
-    exported->managed = {
-        .dl_tensor = {.data = data,
-                      .device = {tensor.device() == Device::CUDA ? kDLCUDA : kDLCPU, 0},
-                      .ndim = static_cast<int>(tensor.dim()),
-                      .dtype = {type.code, type.bits, 1},
-                      .shape = exported->tensor.sizes.data(),
-                      .strides = exported->tensor.strides.data()},
-        .manager_ctx = exported.get(),
-        .deleter = [](DLManagedTensor* self) {
-          delete static_cast<ExportedTensor*>(self->manager_ctx);
-        }};
-    return &exported.release()->managed;
+    if (tensor.is_read_only()) {
+      fail(ErrorKind::Input, "the tensor is read-only: use to_dlpack_versioned, or clone() it");
+    }
+    return export_tensor<DLManagedTensor>(tensor);
+  });
+}
+
+DLManagedTensorVersioned* to_dlpack_versioned(const Tensor& tensor) {
+  return throwing_only_errors([&] {
+    auto* const managed = export_tensor<DLManagedTensorVersioned>(tensor);
+    managed->version = {1, 0};
+    managed->flags = tensor.is_read_only() ? dlpack_read_only : 0;
+    return managed;
   });
 }
 

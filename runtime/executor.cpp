@@ -10,13 +10,13 @@
 
 #include "core/budget.h"
 #include "core/cuda/stream.h"
-#include "ir/builder.h"
 #include "runtime/interpreter.h"
 
 namespace taper {
 
 struct Executor::State {
-  State(const passes::Options& passes, const Options& options) : shared(passes, options) {
+  State(const Environment& environment, PlanSource& plans, const Options& options)
+      : shared(environment, plans, options) {
     std::random_device entropy;
     next_seed = std::uint64_t{entropy()} << 32 | entropy();
   }
@@ -25,43 +25,14 @@ struct Executor::State {
   std::atomic<std::uint64_t> next_seed;  // For calls that give none.
 
   std::mutex mutex;
-  std::list<std::pair<std::unique_ptr<ir::Graph>, Program>> programs;
   // One for each call that has been under way at the same time.
   std::list<Interpreter> idle;
 };
 
-Executor::Executor(const passes::Options& passes, const Options& options)
-    : state_(std::make_unique<State>(passes, options)) {}
+Executor::Executor(const Environment& environment, PlanSource& plans, const Options& options)
+    : state_(std::make_unique<State>(environment, plans, options)) {}
 
 Executor::~Executor() = default;
-
-Planner& Executor::planner() {
-  return state_->shared.planner;
-}
-
-Module::Stats Executor::stats() const {
-  const CompileGate& gate = state_->shared.planner.gate();
-  Module::Stats stats{
-      .compiles = gate.count(), .compile_time = gate.time(), .code_bytes = gate.bytes()};
-  state_->shared.plans.add_stats(stats);
-  return stats;
-}
-
-const passes::Options& Executor::passes() const {
-  return state_->shared.passes;
-}
-
-std::vector<std::int64_t> Executor::thresholds() const {
-  return state_->shared.plans.thresholds();
-}
-
-const Program& Executor::load(std::unique_ptr<ir::Graph> graph) {
-  graph = ir::clone(*graph);  // Erased values would waste registers.
-  Program program = lay_out(*graph, /*is_fused=*/false);
-  program.gradients = gradient_use(*graph, state_->shared.environment.scripts);
-  const std::scoped_lock lock(state_->mutex);
-  return state_->programs.emplace_back(std::move(graph), std::move(program)).second;
-}
 
 Value Executor::run(const Program& program, llvm::ArrayRef<Value> arguments,
                     const CallOptions& options, CallMode mode) {

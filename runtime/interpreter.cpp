@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <utility>
 
+#include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -86,13 +87,11 @@ void add_weights(const ir::Value* value, std::vector<const TensorImpl*>& weights
 
 }  // namespace
 
-SharedState::SharedState(passes::Options pass_options, const Options& options)
-    : passes(std::move(pass_options)),
-      environment(passes.environment),
+SharedState::SharedState(const Environment& environment, PlanSource& plans, const Options& options)
+    : environment(environment),
       print(sink_or(options.print, stdout, "")),
       warn(sink_or(options.warn, stderr, "warning: ")),
-      planner(options),
-      plans(passes, planner, options),
+      plans(plans),
       memory(static_cast<std::int64_t>(std::min<std::size_t>(options.max_idle_bytes, INT64_MAX))) {}
 
 const Program& SharedState::program_for(const ir::Function& function, bool is_fused) {
@@ -176,12 +175,17 @@ Value Interpreter::run(const Program& program, llvm::ArrayRef<Value> arguments) 
 }
 
 void Interpreter::run_host(const Site& site, Value* registers) {
-  if (mode_ == CallMode::DryRehearsal && needs_data(*site.node)) [[unlikely]] {
-    throw NeedsData{};
+  const HostCall call{registers, site.arguments, site.results, site.node, &console_};
+  if (mode_ != CallMode::Real && needs_data(*site.node)) [[unlikely]] {
+    return shared_.plans.read_elements(llvm::hash_combine(place_, site.node), call, mode_,
+                                       [&] { call_host(site, call); });
   }
+  call_host(site, call);
+}
+
+[[gnu::always_inline]] inline void Interpreter::call_host(const Site& site, const HostCall& call) {
   try {
-    const HostCall call{registers, site.arguments, site.results, site.node, &console_};
-    if (is_watched_ && !admits(site, registers)) [[unlikely]] {
+    if (is_watched_ && !admits(site, call.registers)) [[unlikely]] {
       return;
     }
     tape_&& CallTape::concerns(*site.node) ? tape_->run_host(site, call) : site.host(call);
@@ -292,11 +296,13 @@ std::uint32_t Interpreter::run_tensor_work(const Site& site, Value* registers, s
 // Returns how many sites it ran.
 std::size_t Interpreter::run_region(const Region& region, Value* registers) {
   const auto release_arguments = llvm::make_scope_exit([&] { signature_.clear(); });
-  signature_.start(&region, constants_);
+  region.start(signature_, constants_);
   for (const auto [index, input] : llvm::enumerate(region.inputs)) {
     const Value& value = registers[input];
-    if (value.kind() == Value::Kind::List &&
-        region.hides_list(index, sequence_of(value).after_gap().size())) {
+    const bool is_list = value.kind() == Value::Kind::List;
+    const std::size_t length = is_list ? sequence_of(value).after_gap().size() : 0;
+    if (is_list &&
+        region.hides_list(index, length, shared_.plans.varies_in_length(region, index, length))) {
       signature_.add_hidden(value);
     } else {
       signature_.add(value);
@@ -359,6 +365,7 @@ void Interpreter::step_into(const Site& site, Value* registers) {
   const ir::Node& node = *site.node;
   const bool is_operator = node.kind == ir::NodeKind::Operator;
   const llvm::SaveAndRestore is_fused(is_in_decomposition_, is_in_decomposition_ || is_operator);
+  const llvm::SaveAndRestore<std::size_t> place(place_, llvm::hash_combine(place_, &node));
   llvm::SmallVector<Value, 6> arguments;
   for (const Register argument : site.arguments) {
     arguments.push_back(registers[argument]);

@@ -9,7 +9,7 @@
 #include "core/cycle_collector.h"
 #include "planner/plan_runner.h"
 #include "runtime/call_tape.h"
-#include "runtime/plan_cache.h"
+#include "runtime/plan_source.h"
 #include "runtime/program.h"
 
 namespace taper {
@@ -17,14 +17,12 @@ namespace taper {
 /// What the interpreters of one module share. Safe to use from many threads.
 class SharedState {
  public:
-  SharedState(passes::Options pass_options, const Options& options);
+  SharedState(const Environment& environment, PlanSource& plans, const Options& options);
 
-  const passes::Options passes;
   const Environment& environment;
   const std::function<void(std::string_view)> print;
   const std::function<void(std::string_view)> warn;
-  Planner planner;
-  PlanCache plans;
+  PlanSource& plans;
   MemoryPool memory;
 
   /// The program of a function that the interpreter has to step into.
@@ -57,6 +55,7 @@ class Interpreter {
   Value run(const Program& program, llvm::ArrayRef<Value> arguments);
   Register execute(const Program& program, Value* registers);
   void run_host(const Site& site, Value* registers);
+  void call_host(const Site& site, const HostCall& call);
   bool admits(const Site& site, const Value* registers) const;
   bool repeats(const Instruction& instruction, Value* registers) const;
   std::uint32_t run_tensor_work(const Site& site, Value* registers, std::uint32_t next);
@@ -82,6 +81,7 @@ class Interpreter {
   const Budget* budget_ = nullptr;
   bool is_watched_ = false;  // Whether either of those has a say in each step.
   int depth_ = 0;
+  std::size_t place_ = 0;  // A hash of the sites that are being stepped into.
   bool is_in_decomposition_ = false;
 };
 

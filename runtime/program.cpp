@@ -68,6 +68,7 @@ class Assembler {
  public:
   Program assemble(const ir::Graph& graph, bool is_fused) && {
     const ir::Block& body = graph.body();
+    program_.graph = &graph;
     program_.initial_registers.resize(graph.value_count());
     program_.inputs = registers_of(body.inputs());
     program_.dead = add_block(body, is_fused);

@@ -37,6 +37,7 @@ struct Site {
 const Region& region_at(const Site& site);
 
 struct Program {
+  const ir::Graph* graph = nullptr;
   std::vector<Instruction> instructions;
   std::vector<std::vector<Site>> sites;  ///< By block.
 

@@ -32,7 +32,7 @@ void collect_nested(const ir::Node& node, std::vector<const ir::Node*>& nodes) {
 
 }  // namespace
 
-Region::Region(llvm::ArrayRef<const ir::Node*> nodes) {
+Region::Region(llvm::ArrayRef<const ir::Node*> nodes) : key(nodes.front(), nodes.size()) {
   std::vector<const ir::Node*> nested;
   for (const ir::Node* node : nodes) {
     collect_nested(*node, nested);
@@ -73,16 +73,25 @@ Region::Region(llvm::ArrayRef<const ir::Node*> nodes) {
   lengths_ = std::vector<std::atomic<std::int64_t>>(inputs.size());
 }
 
-bool Region::hides_list(std::size_t input, std::size_t length) const {
-  constexpr std::size_t max_length_to_specialize = 4;
+void Region::start(Signature& signature, llvm::ArrayRef<const TensorImpl*> weights) const {
+  signature.form.insert(signature.form.end(), {reinterpret_cast<std::intptr_t>(key.first),
+                                               static_cast<std::int64_t>(key.second)});
+  signature.constants = weights;
+}
+
+bool Region::varies_in_length(std::size_t input, std::size_t length) const {
   std::atomic<std::int64_t>& seen = lengths_[input];
   const std::int64_t before = seen.load(std::memory_order_relaxed);
   const auto now = static_cast<std::int64_t>(length) + 1;
   if (before != now && before >= 0) {
     seen.store(before == 0 ? now : -1, std::memory_order_relaxed);
   }
-  const bool has_changed = before != now && before != 0;
-  if (length <= (has_changed ? max_length_to_specialize : max_planned_trips)) {
+  return before != now && before != 0;
+}
+
+bool Region::hides_list(std::size_t input, std::size_t length, bool varies) const {
+  constexpr std::size_t max_length_to_specialize = 4;
+  if (length <= (varies ? max_length_to_specialize : max_planned_trips)) {
     return false;
   }
 

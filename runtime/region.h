@@ -3,11 +3,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ir/graph.h"
 #include "planner/plan.h"
 #include "trace/gradients/recording.h"
+#include "trace/signature.h"
 
 namespace taper {
 
@@ -43,7 +45,14 @@ struct Region {
 
   /// Whether plans are to know nothing of the list in an input, since it is long, or holds tensors
   /// and has changed its length. Either would take a large plan for each length.
-  bool hides_list(std::size_t input, std::size_t length) const;
+  bool hides_list(std::size_t input, std::size_t length, bool varies) const;
+  /// Notes the length, and says whether there has been another.
+  bool varies_in_length(std::size_t input, std::size_t length) const;
+
+  /// The first node and the count of nodes, which are all that tell one region from another.
+  using Key = std::pair<const ir::Node*, std::size_t>;
+  Key key;
+  void start(Signature& signature, llvm::ArrayRef<const TensorImpl*> weights) const;
 
  private:
   // By input: 0 until a list is seen, then one more than its length, and then -1 if that changes.

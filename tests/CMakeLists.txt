@@ -38,6 +38,11 @@ endforeach()
 add_test(NAME lit COMMAND ${PROJECT_BINARY_DIR}/bin/taper-lit ${CMAKE_CURRENT_SOURCE_DIR})
 add_test(NAME layers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/harness/layers.py)
 
+if(TAPER_PYTHON)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/package_tests.py)
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 if(TAPER_BUILD_FUZZER)
   add_subdirectory(fuzz)
 endif()

@@ -23,7 +23,7 @@ std::string definition_text(const Location& name) {
 }
 
 std::string meaning_of(const Module& module, const Operator& op) {
-  if (const std::string provenance = RuntimeAccess::provenance(module, op); !provenance.empty()) {
+  if (const std::string provenance = Driver::provenance(module, op); !provenance.empty()) {
     return "decomposition: " + provenance;
   }
   if (op.primitive != nullptr) {
@@ -53,7 +53,7 @@ std::string explain_overloads(const Module& module, llvm::ArrayRef<const Operato
     const std::string meaning = meaning_of(module, *op);
     text += fmt::format("\n{}\n  {}\n", ir::to_string(*op), meaning);
 
-    const ir::Function* function = RuntimeAccess::environment(module).scripts.decomposition(*op);
+    const ir::Function* function = Driver::environment(module).scripts.decomposition(*op);
     const bool is_written_out = function != nullptr && function->location() &&
                                 meaning.ends_with(file_and_line(function->location()));
     if (is_written_out && shown.insert(function).second) {
@@ -101,7 +101,7 @@ std::string list_passes(const Environment& environment) {
 }
 
 std::string explain(const Module& module, std::string_view name) {
-  const Environment& environment = RuntimeAccess::environment(module);
+  const Environment& environment = Driver::environment(module);
 
   // As in a script, a script module's function comes before the builtin table.
   std::string text;

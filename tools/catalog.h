@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/access.h"
+#include "driver/access.h"
 
 namespace taper::tools {
 

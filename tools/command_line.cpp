@@ -8,9 +8,9 @@
 
 #include "core/error.h"
 #include "core/exceptions.h"
+#include "driver/size_probes.h"
 #include "frontend/archive/archive.h"
 #include "frontend/exported/code.h"
-#include "runtime/size_probes.h"
 #include "tools/input.h"
 
 namespace taper::tools {

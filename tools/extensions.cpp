@@ -1,13 +1,13 @@
 #include "tools/extensions.h"
 
-#include "runtime/handles.h"
+#include "driver/handles.h"
 #include "tools/input.h"
 
 namespace taper::tools {
 namespace {
 
 const CustomOperators& custom_operators_of(const Module& module) {
-  return RuntimeAccess::impl(module)->scope->custom_operators();
+  return compiled(module).scope->custom_operators();
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ Library library_with_plugins(llvm::ArrayRef<std::string> plugins) {
 Library extended_library(Library library, llvm::ArrayRef<std::string> decomposition_files,
                          llvm::ArrayRef<std::string> profile_files) {
   for (const std::string& path : decomposition_files) {
-    RuntimeAccess::register_decompositions(library, read_source(path)).release();
+    Driver::register_decompositions(library, read_source(path)).release();
   }
   for (const std::string& path : profile_files) {
     library.register_profiles(Profiles::load(path)).release();

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/access.h"
+#include "driver/access.h"
 
 namespace taper::tools {
 

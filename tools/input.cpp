@@ -5,41 +5,38 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/npy.h"
+#include "driver/contents.h"
 #include "frontend/archive/archive.h"
 #include "frontend/exported/program.h"
-#include "runtime/contents.h"
 
 namespace taper::tools {
 namespace {
 
 SourceFormat format_of(const Source& source) {
   const llvm::StringRef name = source.name();
+  if (bundle::is_bundle(source.name())) {
+    return SourceFormat::Bundle;
+  }
   if (frontend::is_archive(source.name())) {
     return SourceFormat::Archive;
   }
   if (name.ends_with_insensitive(".py")) {
     return SourceFormat::Python;
   }
-  llvm::StringRef text = source.text();
-  text.consume_front("\xEF\xBB\xBF");
-  for (text = text.ltrim(); text.starts_with("#");) {
-    text = text.substr(text.find_first_of("\r\n")).ltrim();
-  }
-  const bool is_ir = name.ends_with_insensitive(".ir") || text.starts_with("graph(");
+  const bool is_ir = name.ends_with_insensitive(".ir") || is_ir_text(source.text());
   return is_ir ? SourceFormat::IR : SourceFormat::Python;
 }
 
-RuntimeAccess::Expression compile_argument(const Module& module, const ir::Type& type,
-                                           const std::string& text,
-                                           llvm::ArrayRef<SizeRange> sizes) {
+Driver::Expression compile_argument(const Module& module, const ir::Type& type,
+                                    const std::string& text, llvm::ArrayRef<SizeRange> sizes) {
   if (!llvm::StringRef(text).ends_with_insensitive(".npy")) {
-    return RuntimeAccess::expression(module, std::make_shared<const Source>("<argument>", text),
-                                     type, sizes);
+    return Driver::expression(module, std::make_shared<const Source>("<argument>", text), type,
+                              sizes);
   }
   if (!ir::is_subtype(ir::TypeKind::Tensor, type)) {
     fail("'{}' holds a Tensor, not {}", text, ir::annotation_of(type));
   }
-  Value array = load_npy(text).to(RuntimeAccess::environment(module).device);
+  Value array = load_npy(text).to(Driver::environment(module).device);
   return [array = std::move(array)](auto&&... /*unused*/) { return Value(array); };
 }
 
@@ -57,27 +54,27 @@ auto naming_parameter(const ir::Schema& signature, std::size_t index, const Work
 
 std::shared_ptr<const Source> read_source(const std::string& path) {
   if (path != "-") {
-    return std::make_shared<const Source>(path, frontend::is_archive(path) ? "" : read_file(path));
+    return std::make_shared<const Source>(
+        path, frontend::is_archive(path) || bundle::is_bundle(path) ? "" : read_file(path));
   }
   return std::make_shared<const Source>("<stdin>", read_standard_input());
 }
 
 Module load_module(const Library& library, const std::shared_ptr<const Source>& source,
                    const Options& options, llvm::function_ref<void(passes::Options&)> configure) {
-  return RuntimeAccess::module(library, source, format_of(*source), options, std::nullopt,
-                               configure);
+  return Driver::module(library, source, format_of(*source), options, std::nullopt, configure);
 }
 
 const ir::Function& find_definition(const Module& module, std::string_view name,
                                     llvm::ArrayRef<std::string> arguments) {
-  const Model* model = RuntimeAccess::contents(module).attributes.get();
+  const Model* model = Driver::contents(module).attributes.get();
   const std::string flat = frontend::flat_method("forward");
   const auto is_display = [](llvm::StringRef text) { return text.find_first_of("([{") == 0; };
   if (name.empty() && model != nullptr && model->is_exported() &&
       llvm::is_contained(model->method_names(), flat) && llvm::none_of(arguments, is_display)) {
     name = flat;
   }
-  return RuntimeAccess::definition(module, name.empty() ? std::nullopt : std::optional(name));
+  return Driver::definition(module, name.empty() ? std::nullopt : std::optional(name));
 }
 
 ArgumentsAt compile_arguments(const Module& module, const ir::Schema& signature,
@@ -89,7 +86,7 @@ ArgumentsAt compile_arguments(const Module& module, const ir::Schema& signature,
          signature.parameters.size(), arguments.size());
   }
 
-  std::vector<RuntimeAccess::Expression> expressions;
+  std::vector<Driver::Expression> expressions;
   for (const auto [index, parameter] : llvm::enumerate(signature.parameters)) {
     if (index < arguments.size()) {
       expressions.push_back(naming_parameter(signature, index, [&, index = index] {
@@ -106,7 +103,7 @@ ArgumentsAt compile_arguments(const Module& module, const ir::Schema& signature,
           options = std::move(options)](std::span<const std::int64_t> values) {
     CallOptions limits = options();
     std::vector<Value> results;
-    for (const RuntimeAccess::Expression& expression : expressions) {
+    for (const Driver::Expression& expression : expressions) {
       if (limits.seed) {
         ++*limits
                .seed;  // So that two `torch.randn(3)` differ from each other, and from the call's.

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/access.h"
+#include "driver/access.h"
 
 namespace taper::tools {
 

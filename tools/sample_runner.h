@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "decompositions/scope.h"
-#include "runtime/executor.h"
+#include "driver/jit.h"
 #include "tools/sample_calls.h"
 
 namespace taper::tools {
@@ -27,7 +27,7 @@ class SampleRunner {
   Outcome run(std::vector<Value> arguments, std::uint64_t seed = 0);
 
  private:
-  Executor executor_;
+  Jit executor_;
   const Program& program_;
 };
 

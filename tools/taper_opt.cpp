@@ -5,13 +5,14 @@
 #include "backends/cuda/nvrtc.h"
 #include "core/error.h"
 #include "core/file.h"
+#include "driver/contents.h"
+#include "driver/inspect.h"
+#include "driver/size_probes.h"
 #include "ir/builder.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "ir/weights_file.h"
-#include "runtime/contents.h"
-#include "runtime/inspect.h"
-#include "runtime/size_probes.h"
+#include "taper/bundle.h"
 #include "tools/catalog.h"
 #include "tools/command_line.h"
 #include "tools/dot.h"
@@ -24,7 +25,7 @@
 namespace taper::tools {
 namespace {
 
-enum class Emit { IR, Kernel, LLVM, Assembly, CUDA, PTX, Dot };
+enum class Emit { IR, Kernel, LLVM, Assembly, CUDA, PTX, Dot, Bundle };
 
 // One flag of the pipeline.
 struct PassRequest {
@@ -41,7 +42,11 @@ struct OptFlags : CommonFlags {
                  clEnumValN(Emit::Assembly, "asm", "Those kernels in assembly"),
                  clEnumValN(Emit::CUDA, "cuda", "Those that it would run on a GPU, in CUDA C++"),
                  clEnumValN(Emit::PTX, "ptx", "The same in PTX, compiled by NVRTC"),
-                 clEnumValN(Emit::Dot, "dot", "A drawing, with a cluster for what is fused"))};
+                 clEnumValN(Emit::Dot, "dot", "A drawing, with a cluster for what is fused"),
+                 clEnumValN(Emit::Bundle, "bundle",
+                            "Machine code and weights for the ARGs, to the file of -o"))};
+  cl::opt<unsigned> threads{"threads", cl::value_desc("N"),
+                            cl::desc("How many threads a bundle splits its sums for")};
   cl::opt<std::string> architecture{"arch", cl::init("sm_80"), cl::value_desc("sm_NN"),
                                     cl::desc("The GPU that PTX is for; by default sm_80")};
   cl::opt<std::string> output{"o", cl::init("-"), cl::value_desc("file"),
@@ -79,6 +84,10 @@ struct OptFlags : CommonFlags {
       add_pass_flag(pass.name, pass.description);
     }
   }
+
+  cl::list<std::string> named_passes{
+      "pass", cl::value_desc("name"), cl::desc("Run a pass or a rewrite by its name"),
+      cl::callback([this](const std::string& name) { pass_requests.push_back({name}); })};
 
   bool asks_about_library() const {
     return list_builtins || list_operators || list_passes || !explain.empty();
@@ -162,7 +171,7 @@ void evaluate_arguments(Subject& subject, const OptFlags& flags) {
     }
     subject.earlier_arguments = signature.slots;
     signature.clear();
-    if (const Value* state = RuntimeAccess::state_for(subject.module, subject.definition)) {
+    if (const Value* state = Driver::state_for(subject.module, subject.definition)) {
       signature.add(*state);
     }
     for (const Value& argument : arguments_at(sizes)) {
@@ -179,8 +188,8 @@ void evaluate_arguments(Subject& subject, const OptFlags& flags) {
 
 // A model's weights would bury its graph, so they go to a file beside it, or else are left out.
 std::string print_ir(const Subject& subject, std::optional<ir::WeightsWriter>& weights) {
-  const ModuleContents& contents = RuntimeAccess::contents(subject.module);
-  const bool has_state = RuntimeAccess::state_for(subject.module, subject.definition) != nullptr;
+  const ModuleContents& contents = Driver::contents(subject.module);
+  const bool has_state = Driver::state_for(subject.module, subject.definition) != nullptr;
   ir::TextOptions options{.signature = &subject.definition.signature(), .state = contents.state};
   if (contents.has_weights) {
     options.omit = [&](const Tensor& tensor) {
@@ -189,14 +198,14 @@ std::string print_ir(const Subject& subject, std::optional<ir::WeightsWriter>& w
                                                                      : ir::abridged(tensor);
     };
   }
-  return ir::print(*subject.graph,
-                   ir::overloads_in(RuntimeAccess::environment(subject.module).operators), options);
+  return ir::print(*subject.graph, ir::overloads_in(Driver::environment(subject.module).operators),
+                   options);
 }
 
 std::string emit(Subject subject, const OptFlags& flags,
                  std::optional<ir::WeightsWriter>& weights) {
   const auto kernels = [&](KernelFormat format) {
-    const passes::Options& options = RuntimeAccess::pass_options(subject.module);
+    const passes::Options& options = Driver::pass_options(subject.module);
     if (flags.pass_requests.empty()) {
       passes::optimize(*subject.graph, options);  // As in any call.
     }
@@ -218,6 +227,7 @@ std::string emit(Subject subject, const OptFlags& flags,
     case Emit::Dot:
       return subject.arguments ? kernels(KernelFormat::Dot) : draw_graph(*subject.graph);
     case Emit::IR:
+    case Emit::Bundle:
       break;
   }
   return print_ir(subject, weights);
@@ -226,7 +236,8 @@ std::string emit(Subject subject, const OptFlags& flags,
 std::string transform(const Library& library, const std::shared_ptr<const Source>& source,
                       const OptFlags& flags, PassMonitor& monitor,
                       std::optional<ir::WeightsWriter>& weights) {
-  const Module module = flags.load(library, source, monitor);
+  // Any other backend reads the graphs of a bundle, and not its code.
+  const Module module = flags.load(library, source, monitor, {.backend = Backend::Reference});
   const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
   Subject subject{module, definition, ir::clone(definition.graph())};
   ir::Graph& graph = *subject.graph;
@@ -234,7 +245,7 @@ std::string transform(const Library& library, const std::shared_ptr<const Source
     ir::verify(graph);
   }
 
-  passes::Options options = RuntimeAccess::pass_options(module);
+  passes::Options options = Driver::pass_options(module);
   if (!flags.arguments.empty() || (flags.emit != Emit::IR && flags.emit != Emit::Dot)) {
     evaluate_arguments(subject, flags);
     options.arguments = &*subject.arguments;
@@ -294,7 +305,7 @@ ExitStatus transform_parts(const Library& library, const OptFlags& flags, std::s
 std::string describe_library(const Library& library, const OptFlags& flags) {
   const Module module =
       flags.file.empty() ? library.compile("") : load_module(library, read_source(flags.file));
-  const Environment& environment = RuntimeAccess::environment(module);
+  const Environment& environment = Driver::environment(module);
   return (flags.list_builtins ? list_builtins(environment) : "") +
          (flags.list_operators ? list_operators(environment) : "") +
          (flags.list_passes ? list_passes(environment) : "") +
@@ -303,7 +314,7 @@ std::string describe_library(const Library& library, const OptFlags& flags) {
 
 ExitStatus check_archive(const Library& library, const std::string& file) {
   const Module module = load_module(library, read_source(file));
-  Model* model = RuntimeAccess::contents(module).attributes.get();
+  Model* model = Driver::contents(module).attributes.get();
   if (model == nullptr) {
     fail(ErrorKind::Input, "--check takes a TorchScript archive, which '{}' is not", file);
   }
@@ -316,11 +327,30 @@ ExitStatus check_archive(const Library& library, const std::string& file) {
   return missing.empty() ? Success : Failure;
 }
 
+ExitStatus emit_bundle(const Library& library, const OptFlags& flags) {
+  if (flags.output == "-" || !flags.pass_requests.empty()) {
+    return wrong_usage("taper-opt", "--emit bundle needs -o FILE, and runs the passes of a call");
+  }
+  PassMonitor monitor = flags.pass_monitor();
+  const Module module = flags.load(library, read_source(flags.file), monitor,
+                                   {.threads = static_cast<int>(flags.threads)});
+  const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
+  const std::vector<SizeRange> ranges = flags.size_ranges();
+  write_bundle(flags.output.getValue(),
+               {{Driver::compile(module, definition), ranges,
+                 compile_arguments(module, definition.signature(), flags.arguments, ranges,
+                                   [] { return CallOptions{.seed = 0}; })}});
+  return Success;
+}
+
 ExitStatus write_output(const OptFlags& flags, const Library& with_plugins) {
   flags.check_output(flags.output, flags.profiles);
   const Library library = extended_library(with_plugins, flags.decompositions, flags.profiles);
   if (flags.check) {
     return check_archive(library, flags.file);
+  }
+  if (flags.emit == Emit::Bundle) {
+    return emit_bundle(library, flags);
   }
   std::string output;
   const std::filesystem::path weights_path = flags.output + ".weights";
@@ -362,7 +392,7 @@ std::vector<std::string> plugins_among(llvm::ArrayRef<const char*> words) {
 
 ExitStatus taper_opt(llvm::ArrayRef<const char*> words) {
   const Library library = library_with_plugins(plugins_among(words));
-  const std::shared_ptr<const Environment> environment = RuntimeAccess::environment(library);
+  const std::shared_ptr<const Environment> environment = Driver::environment(library);
   OptFlags flags(environment->scripts.passes());
   if (!flags.parse(words,
                    "Runs passes on a function from a Python, IR or .pt file, or from '-'.\n"

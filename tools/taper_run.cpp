@@ -9,7 +9,7 @@
 #include "core/file.h"
 #include "core/format.h"
 #include "core/npy.h"
-#include "planner/planner.h"
+#include "driver/handles.h"
 #include "tools/batch.h"
 #include "tools/benchmark.h"
 #include "tools/check_decompositions.h"
@@ -48,6 +48,9 @@ struct RunFlags : CommonFlags {
                             cl::desc("How many threads to use; by default one for each core")};
   cl::opt<unsigned> vector_bits{"max-vector-bits", cl::value_desc("N"),
                                 cl::desc("The widest vectors to use, such as 256 for AVX2")};
+  cl::opt<std::string> cache{"cache", cl::value_desc("folder"),
+                             cl::desc("Keep compiled code on disk")};
+  cl::opt<bool> stats{"stats", cl::desc("Print how many kernels were compiled and plans made")};
   cl::opt<bool> no_optimize{"no-optimize", cl::desc("Run no passes, and fuse nothing")};
   cl::opt<std::uint64_t> seed{"seed", cl::value_desc("N"),
                               cl::desc("Make random numbers repeatable")};
@@ -78,7 +81,8 @@ struct RunFlags : CommonFlags {
                     .threads = static_cast<int>(threads),
                     .optimize = !no_optimize,
                     .max_vector_bits = static_cast<int>(vector_bits),
-                    .vary_all_sizes = vary_all_sizes};
+                    .vary_all_sizes = vary_all_sizes,
+                    .cache_directory = cache.getValue()};
     if (explain_plans) {
       options.explain_plans = [](std::string_view line) {
         fmt::print(stderr, "new plan at {}\n", line);
@@ -183,24 +187,30 @@ ExitStatus run_function(const RunFlags& flags) {
   PassMonitor monitor = flags.pass_monitor();
   const Module module = flags.load(library, read_source(flags.file), monitor, options);
 
-  const ir::Function& definition = find_definition(module, flags.function, flags.arguments);
-  const ir::Schema& signature = definition.signature();
+  // A bundle's function is ready, and its ARGs need a module that compiles.
+  const bool is_bundle = dynamic_cast<CompiledModule*>(&impl_of(module)) == nullptr;
+  const Module scope = is_bundle ? library.compile("") : module;
+  const ir::Function* definition =
+      is_bundle ? nullptr : &find_definition(module, flags.function, flags.arguments);
+  Function function = !is_bundle               ? Function()
+                      : flags.function.empty() ? module.function()
+                                               : module.function(flags.function);
+  const ir::Schema& signature = is_bundle ? impl_of(function).signature : definition->signature();
   const std::vector<SizeRange> ranges = flags.size_ranges();
   std::vector<std::int64_t> largest;
   std::ranges::transform(ranges, std::back_inserter(largest), &SizeRange::max);
-  const ArgumentsAt arguments_at = compile_arguments(module, signature, flags.arguments, ranges,
+  const ArgumentsAt arguments_at = compile_arguments(scope, signature, flags.arguments, ranges,
                                                      [&] { return flags.call_options(); });
   const CallArguments arguments(signature, arguments_at(largest));
 
-  std::optional<Profiler>& profiler = RuntimeAccess::planner(module).profiler;
+  std::optional<Profiler>& profiler = Driver::planner(flags.profile ? module : scope).profiler;
   if (flags.profile) {
     profiler.emplace();
   }
 
   const bool is_timed = flags.bench || flags.profile;
-  std::optional<Function> function;
   const auto call = [&] {
-    Value returned = function->call(arguments.positional, arguments.keywords, flags.call_options());
+    Value returned = function.call(arguments.positional, arguments.keywords, flags.call_options());
     if (options.backend == Backend::CUDA && is_timed) {
       cuda::synchronize();
     }
@@ -208,9 +218,9 @@ ExitStatus run_function(const RunFlags& flags) {
   };
   Value result;
   const Microseconds first_call = time_once([&] {
-    function = RuntimeAccess::compile(module, definition);
+    function = is_bundle ? function : Driver::compile(module, *definition);
     if (!ranges.empty()) {
-      function->prepare(ranges, arguments_at, flags.call_options());
+      function.prepare(ranges, arguments_at, flags.call_options());
     }
     result = call();
   });
@@ -218,6 +228,10 @@ ExitStatus run_function(const RunFlags& flags) {
     fmt::print(stderr, "{}", monitor.timing_report());
   }
 
+  if (flags.stats) {
+    fmt::print(stderr, "{} kernels compiled, {} plans made\n", module.stats().compiles,
+               module.stats().plans);
+  }
   if (options.record_profiles) {
     options.record_profiles->save(flags.record_profiles.getValue());
   }
@@ -274,7 +288,7 @@ ExitStatus run_command(const RunFlags& flags) {
 
 ExitStatus taper_run(llvm::ArrayRef<const char*> words) {
   constexpr std::string_view overview =
-      "Runs a function from a Python file, an IR file or a .pt archive.\n"
+      "Runs a function from a Python file, an IR file, a saved model or a bundle.\n"
       "Each ARG is a .npy file, or an expression such as 'torch.randn(4, 8)'.\n";
   RunFlags flags;
   if (!flags.parse(words, overview)) {

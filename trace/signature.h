@@ -38,11 +38,6 @@ struct Signature {
   const TapeRequest* tape = nullptr;
 
   void clear();
-  /// For one piece of code, which is known by its address.
-  void start(const void* code, llvm::ArrayRef<const TensorImpl*> weights) {
-    form.push_back(reinterpret_cast<std::intptr_t>(code));
-    constants = weights;
-  }
   /// The request must outlive the search for a plan.
   void set_tape(const TapeRequest& request);
   void set_device(Device ambient) { form.push_back(static_cast<std::int64_t>(device = ambient)); }

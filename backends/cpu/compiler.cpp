@@ -7,6 +7,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/xxhash.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/Scalar.h>
@@ -54,7 +55,11 @@ struct Compilation {
 
 }  // namespace
 
-Compiler::Compiler(Target target, CompileGate& gate) : target_(std::move(target)), gate_(gate) {}
+Compiler::Compiler(Target target, CompileGate& gate, std::shared_ptr<KernelCache> cache)
+    : target_(std::move(target)),
+      key_start_(fmt::format("{} {:x} ", target_.cpu, llvm::xxh3_64bits(target_.features))),
+      gate_(gate),
+      cache_(cache ? std::move(cache) : std::make_shared<KernelCache>()) {}
 
 Compiler::~Compiler() = default;
 
@@ -101,19 +106,18 @@ std::string Compiler::compile(llvm::ArrayRef<ScheduledKernel> kernels, Output ou
   return std::move(bytes);
 }
 
-// Empty if there is none.
-LoadedCode Compiler::find(const std::string& key) {
+LoadedCode KernelCache::find(const std::string& key) {
   const std::scoped_lock lock(mutex_);
-  const auto found = cache_.find(key);
-  return found == cache_.end() ? LoadedCode() : found->second;
+  const auto found = codes_.find(key);
+  return found == codes_.end() ? LoadedCode() : found->second;
 }
 
-LoadedCode Compiler::insert(const std::string& key, const LoadedCode& code) {
+LoadedCode KernelCache::insert(const std::string& key, const LoadedCode& code, std::size_t most) {
   const std::scoped_lock lock(mutex_);
-  if (cache_.size() >= gate_.max_kernels) {
-    std::erase_if(cache_, [](const auto& entry) { return entry.second.memory.use_count() == 1; });
+  if (codes_.size() >= most) {
+    std::erase_if(codes_, [](const auto& entry) { return entry.second.memory.use_count() == 1; });
   }
-  return cache_.try_emplace(key, code).first->second;
+  return codes_.try_emplace(key, code).first->second;
 }
 
 std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, int threads) {
@@ -126,11 +130,12 @@ std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, 
   std::vector<const LoadedCode*> codes;
   std::vector<Missing> missing;
   for (const ScheduledKernel& each : kernels) {
-    const auto [entry, is_new] = distinct.try_emplace(code_key(each.kernel, each.schedule));
+    const auto [entry, is_new] =
+        distinct.try_emplace(key_start_ + code_key(each.kernel, each.schedule));
     auto& [key, code] = *entry;
     codes.push_back(&code);
     if (is_new) {
-      code = find(key);
+      code = cache_->find(key);
     }
     if (is_new && code.function == nullptr) {
       missing.push_back({&each, &key, &code});
@@ -142,9 +147,11 @@ std::vector<LoadedCode> Compiler::load(llvm::ArrayRef<ScheduledKernel> kernels, 
                            [](const Missing& job) { return job.key->size(); });
   parallel_for(std::ssize(missing), std::min(threads, max_compiling_threads), [&](auto index) {
     const auto [source, key, code] = missing[index];
-    *code = insert(
-        *key,
-        load_object(gate_.pass([&] { return compile(*missing[index].source, Output::Object); })));
+    const std::string object =
+        gate_.pass(*key, [&] { return compile(*missing[index].source, Output::Object); });
+    *code = cache_->insert(
+        *key, target_.is_for_bundle ? load_image(image_of(object)) : load_object(object),
+        gate_.max_kernels);
   });
 
   std::vector<LoadedCode> result;

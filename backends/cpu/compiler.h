@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/compile_gate.h"
-#include "backends/cpu/abi.h"
+#include "backends/cpu/image.h"
 #include "backends/cpu/schedule.h"
 
 namespace llvm {
@@ -17,15 +17,22 @@ class TargetMachine;
 
 namespace taper::cpu {
 
-/// Machine code, which is freed with its last owner.
-struct LoadedCode {
-  KernelFunction function = nullptr;
-  std::shared_ptr<void> memory{};
-};
-
 struct ScheduledKernel {
   const kernel::Kernel& kernel;
   Schedule schedule;
+};
+
+/// Loaded kernels, which several compilers may share. Safe to use from many threads.
+class KernelCache {
+ public:
+  /// Empty if there is none.
+  LoadedCode find(const std::string& key);
+  /// Past `most`, it first drops those that no plan uses.
+  LoadedCode insert(const std::string& key, const LoadedCode& code, std::size_t most);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, LoadedCode> codes_;
 };
 
 /// Safe to use from many threads; no lock is held while compiling.
@@ -33,7 +40,7 @@ class Compiler {
  public:
   enum class Output { LLVM, Assembly, Object };
 
-  Compiler(Target target, CompileGate& gate);
+  Compiler(Target target, CompileGate& gate, std::shared_ptr<KernelCache> cache);
   ~Compiler();
 
   const Target& target() const { return target_; }
@@ -47,14 +54,13 @@ class Compiler {
 
  private:
   std::unique_ptr<llvm::TargetMachine> borrow_machine();
-  LoadedCode find(const std::string& key);
-  LoadedCode insert(const std::string& key, const LoadedCode& code);
 
   Target target_;
+  std::string key_start_;  // Stands for the target.
   CompileGate& gate_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<llvm::TargetMachine>> idle_machines_;
-  std::unordered_map<std::string, LoadedCode> cache_;
+  std::shared_ptr<KernelCache> cache_;
 };
 
 }  // namespace taper::cpu

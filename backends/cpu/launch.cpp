@@ -12,36 +12,16 @@
 namespace taper::cpu {
 namespace {
 
-class KernelCode : public Code {
+class KernelCode : public Code, public KernelData {
  public:
-  KernelCode(const kernel::Kernel& kernel, const Schedule& schedule, LoadedCode code,
-             Cutting cutting)
-      : code_(std::move(code)), cutting_(std::move(cutting)) {
-    for (const auto& [id, expr] : llvm::enumerate(kernel.exprs)) {
-      if (expr.kind == kernel::ExprKind::Check) {
-        checks_.push_back(
-            {static_cast<std::int64_t>(id), expr.dtype, kernel.checks[expr.immediate]});
-      }
-    }
-    const auto addresses_before = [&](std::size_t access) -> std::size_t {
-      return llvm::count_if(
-          llvm::ArrayRef(kernel.accesses).take_front(access),
-          [](const auto& each) { return each.step != kernel::Access::no_memory; });
-    };
-    address_count_ = addresses_before(kernel.accesses.size());
-    for (const auto& [access, across] : schedule.staged()) {
-      copies_.push_back(
-          {access, across, addresses_before(access), element_size(kernel.accesses[access].dtype)});
-      column_axis_ = schedule.rows.loops.back();
-    }
-  }
+  explicit KernelCode(KernelData data) : KernelData(std::move(data)) {}
 
   // The earliest share's fault is the one reported, so it is the same in every run.
   void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
-    const Tasks tasks(cutting_, parameters);
-    if (tasks.count() == 1 && copies_.empty()) {
+    const Tasks tasks(cutting, parameters);
+    if (tasks.count() == 1 && copies.empty()) {
       Fault fault;
-      code_.function(addresses, parameters, &fault);
+      code.function(addresses, parameters, &fault);
       return report(fault);
     }
     parallel_for(tasks.shares(), tasks.threads(),
@@ -49,21 +29,9 @@ class KernelCode : public Code {
   }
 
  private:
-  struct Check {
-    std::int64_t expr;
-    DType dtype;
-    std::shared_ptr<const StepDetails> details;
-  };
-  struct Copy {
-    std::size_t access;
-    kernel::Axis across;
-    std::size_t address;
-    std::int64_t element_size;
-  };
-
   void report(const Fault& fault) const {
     if (fault.expr >= 0) {
-      const Check& check = *std::ranges::find(checks_, fault.expr, &Check::expr);
+      const Check& check = *std::ranges::find(checks, fault.expr, &Check::expr);
       throw FailedCheck{
           check.details,
           load_element(check.dtype, reinterpret_cast<const std::byte*>(&fault.value))};
@@ -76,8 +44,8 @@ class KernelCode : public Code {
     const auto [begin, end] = share_of(share, tasks.shares(), tasks.count());
     for (std::int64_t task = begin; task < end; ++task) {
       tasks.get_parameters(task, parameters);
-      if (copies_.empty()) {
-        code_.function(addresses, parameters.data(), &fault);
+      if (copies.empty()) {
+        code.function(addresses, parameters.data(), &fault);
       } else {
         run_staged(addresses, parameters, fault);
       }
@@ -89,34 +57,30 @@ class KernelCode : public Code {
   void run_staged(std::byte* const* addresses, llvm::MutableArrayRef<std::int64_t> parameters,
                   Fault& fault) const {
     alignas(64) std::array<std::byte, max_staged_bytes> room;
-    llvm::SmallVector<std::byte*, 64> redirected(addresses, addresses + address_count_);
-    const ParameterLayout& layout = cutting_.layout;
-    const std::int64_t columns = parameters[ParameterLayout::extent(column_axis_)];
+    llvm::SmallVector<std::byte*, 64> redirected(addresses, addresses + address_count);
+    const ParameterLayout& layout = cutting.layout;
+    const std::int64_t columns = parameters[ParameterLayout::extent(column_axis)];
 
     std::byte* next = room.data();
-    for (const auto& [access, across, address, size] : copies_) {
+    for (const auto& [access, across, address, size] : copies) {
       const std::int64_t offset = std::exchange(parameters[layout.offset(access)], 0);
       std::int64_t& row_stride = parameters[layout.stride(access, across)];
       const std::int64_t rows = row_stride == 0 ? 1 : parameters[ParameterLayout::extent(across)];
       const Transposition transpose{size, rows, columns,
-                                    parameters[layout.stride(access, column_axis_)], columns};
+                                    parameters[layout.stride(access, column_axis)], columns};
       transpose(addresses[address] + (offset * size), next);
       row_stride *= columns;
       redirected[address] = std::exchange(next, next + (rows * columns * size));
     }
-    code_.function(redirected.data(), parameters.data(), &fault);
+    code.function(redirected.data(), parameters.data(), &fault);
   }
-
-  LoadedCode code_;
-  Cutting cutting_;
-  std::vector<Check> checks_;
-
-  std::vector<Copy> copies_;
-  std::size_t address_count_ = 0;
-  kernel::Axis column_axis_ = 0;
 };
 
 }  // namespace
+
+std::shared_ptr<const Code> code_of(KernelData data) {
+  return std::make_shared<KernelCode>(std::move(data));
+}
 
 Launch launch_without_code(const kernel::Kernel& kernel) {
   Launch launch{.parameters = {kernel.extents.begin(), kernel.extents.end()}, .kernel = &kernel};
@@ -137,8 +101,24 @@ Launch kernel_launch(const ScheduledKernel& scheduled, LoadedCode code, const Ta
                      int threads) {
   const auto& [kernel, schedule] = scheduled;
   Launch launch = launch_without_code(kernel);
-  launch.code = std::make_shared<KernelCode>(kernel, schedule, std::move(code),
-                                             Cutting(kernel, schedule, target, threads));
+  KernelData data{std::move(code), Cutting(kernel, schedule, target, threads)};
+  for (const auto& [id, expr] : llvm::enumerate(kernel.exprs)) {
+    if (expr.kind == kernel::ExprKind::Check) {
+      data.checks.push_back(
+          {static_cast<std::int64_t>(id), expr.dtype, kernel.checks[expr.immediate]});
+    }
+  }
+  const auto addresses_before = [&](std::size_t access) -> std::size_t {
+    return llvm::count_if(llvm::ArrayRef(kernel.accesses).take_front(access),
+                          [](const auto& each) { return each.step != kernel::Access::no_memory; });
+  };
+  data.address_count = addresses_before(kernel.accesses.size());
+  for (const auto& [access, across] : schedule.staged()) {
+    data.copies.push_back(
+        {access, across, addresses_before(access), element_size(kernel.accesses[access].dtype)});
+    data.column_axis = schedule.rows.loops.back();
+  }
+  launch.code = code_of(std::move(data));
   return launch;
 }
 

@@ -1,10 +1,9 @@
 #include "backends/cpu/loader.h"
 
-#include <dlfcn.h>
 #include <llvm/ExecutionEngine/RTDyldMemoryManager.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/Memory.h>
-#include <sleef.h>
+#include <llvm/Support/xxhash.h>
 
 #include "backends/cpu/llvm_work.h"
 #include "core/error.h"
@@ -13,16 +12,6 @@ namespace taper::cpu {
 namespace {
 
 using llvm::sys::Memory;
-
-// Asks SLEEF by its own handle, since a host that loads Taper privately hides it from the process.
-void* find_symbol(const std::string& name) {
-  static void* const sleef = [] {
-    Dl_info library{};
-    dladdr(reinterpret_cast<void*>(&Sleef_expf_u10), &library);
-    return dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  }();
-  return dlsym(name.starts_with("Sleef_") ? sleef : RTLD_DEFAULT, name.c_str());
-}
 
 // One mapping for a kernel's code and constants, which keeps them in reach of each other and lets
 // most kernels fit in a page.
@@ -66,7 +55,10 @@ class KernelMemory final : public llvm::RTDyldMemoryManager {
 
   // LLVM would end the process over a missing symbol.
   std::uint64_t getSymbolAddress(const std::string& name) override {
-    void* address = find_symbol(name);
+    if (mark != 0) {
+      return marks.emplace_back(mark + marks.size(), name).first;
+    }
+    void* address = find_import(name);
     if (address == nullptr) {
       missing_ = name;
     }
@@ -74,6 +66,11 @@ class KernelMemory final : public llvm::RTDyldMemoryManager {
   }
 
   const std::string& missing() const { return missing_; }
+  std::string_view contents() const { return {static_cast<const char*>(block_.base()), used_}; }
+
+  /// If set, each function that the kernel calls gets a number from here on for its address.
+  std::uint64_t mark = 0;
+  std::vector<std::pair<std::uint64_t, std::string>> marks;
 
  private:
   llvm::sys::OwningMemoryBlock block_;
@@ -85,13 +82,9 @@ struct Linking {
   std::unique_ptr<llvm::object::ObjectFile> file;
   std::shared_ptr<KernelMemory> memory = std::make_shared<KernelMemory>();
   llvm::RuntimeDyld linker{*memory, *memory};
-};
 
-}  // namespace
-
-LoadedCode load_object(std::string_view object) {
-  return with_llvm(std::make_unique<Linking>(), [&](Linking& job) -> LoadedCode {
-    auto& [file, memory, linker] = job;
+  // Gives the entry.
+  void* link(std::string_view object) {
     file = llvm::cantFail(llvm::object::ObjectFile::createObjectFile({object, "kernel"}));
     linker.loadObject(*file);
     linker.resolveRelocations();
@@ -99,8 +92,36 @@ LoadedCode load_object(std::string_view object) {
       fail(ErrorKind::Unsupported, "cannot link a kernel: {}",
            linker.hasError() ? linker.getErrorString().str() : "no symbol " + memory->missing());
     }
-    memory->finalizeMemory(nullptr);
-    return {reinterpret_cast<KernelFunction>(linker.getSymbolLocalAddress("kernel0")), memory};
+    return linker.getSymbolLocalAddress("kernel0");
+  }
+};
+
+}  // namespace
+
+LoadedCode load_object(std::string_view object) {
+  return with_llvm(std::make_unique<Linking>(), [&](Linking& job) -> LoadedCode {
+    void* const entry = job.link(object);
+    job.memory->finalizeMemory(nullptr);
+    return {reinterpret_cast<KernelFunction>(entry), job.memory};
+  });
+}
+
+// On x86-64 the linker writes no absolute address but those of imports. The marks come from a hash
+// of the object, so no constant in it can equal one.
+Image image_of(std::string_view object) {
+  return with_llvm(std::make_unique<Linking>(), [&](Linking& job) {
+    job.memory->mark = llvm::xxh3_64bits(object) | 1;
+    const auto* entry = static_cast<const char*>(job.link(object));
+    const std::string_view bytes = job.memory->contents();
+    Image image{std::string(bytes), static_cast<std::uint32_t>(entry - bytes.data())};
+    for (const auto& [mark, name] : job.memory->marks) {
+      const std::string_view pattern(reinterpret_cast<const char*>(&mark), sizeof mark);
+      for (std::size_t at = bytes.find(pattern); at != std::string_view::npos;
+           at = bytes.find(pattern, at + 1)) {
+        image.imports.emplace_back(at, name);
+      }
+    }
+    return image;
   });
 }
 

@@ -3,11 +3,12 @@
 
 #include <string_view>
 
-#include "backends/cpu/compiler.h"
+#include "backends/cpu/image.h"
 
 namespace taper::cpu {
 
 /// The object file must define `kernel`. It may call SLEEF and the C library.
 LoadedCode load_object(std::string_view object);
+Image image_of(std::string_view object);
 
 }  // namespace taper::cpu

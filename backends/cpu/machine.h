@@ -9,8 +9,8 @@ namespace taper::cpu {
 
 class Machine : public taper::Machine {
  public:
-  Machine(Target target, int threads, CompileGate& gate)
-      : threads_(threads), compiler_(std::move(target), gate) {}
+  Machine(Target target, int threads, CompileGate& gate, std::shared_ptr<KernelCache> kernels)
+      : threads_(threads), compiler_(std::move(target), gate, std::move(kernels)) {}
 
   Traits traits() const override;
   std::optional<Size> epilogue_columns(const Trace& trace, StepId call) const override;
@@ -20,6 +20,7 @@ class Machine : public taper::Machine {
                     std::vector<Launch>& launches) override;
 
   Compiler& compiler() { return compiler_; }
+  PackedWeights& packed_weights() { return packed_weights_; }
 
  private:
   int threads_;

@@ -11,42 +11,31 @@ namespace taper::cpu {
 namespace {
 
 // Runs an epilogue's kernel on boxes of the product's result.
-class EpilogueCode {
+class EpilogueCode : EpilogueData {
  public:
-  EpilogueCode(const kernel::Kernel& kernel, Epilogue epilogue, LoadedCode code)
-      : epilogue_(std::move(epilogue)),
-        code_(std::move(code)),
-        layout_{kernel.extents.size()},
-        access_count_(kernel.accesses.size()) {
-    for (const auto [index, access] : llvm::enumerate(kernel.accesses)) {
-      result_address_ = index == epilogue_.access ? address_count_ : result_address_;
-      address_count_ += access.step != kernel::Access::no_memory ? 1 : 0;
-    }
-  }
-
-  bool keeps_result() const { return epilogue_.keeps_result; }
+  explicit EpilogueCode(EpilogueData data) : EpilogueData(std::move(data)) {}
 
   // The kernel takes as many rows at a time as lie along its innermost axis of rows.
   void run(std::byte* const* addresses, const std::int64_t* parameters, Share rows, Share columns,
            products::Matrix box) const {
-    llvm::SmallVector<std::byte*, 32> redirected(addresses, addresses + address_count_);
+    llvm::SmallVector<std::byte*, 32> redirected(addresses, addresses + address_count);
     llvm::SmallVector<std::int64_t, 128> own;
     for (std::int64_t row = rows.begin; row < rows.end;) {
-      own.assign(parameters, parameters + layout_.offset(access_count_));
-      narrow(own, epilogue_.columns, columns);
+      own.assign(parameters, parameters + layout.offset(access_count));
+      narrow(own, axes.columns, columns);
       std::int64_t count = 0;
-      for (std::int64_t rest = row; const kernel::Axis axis : epilogue_.rows) {
+      for (std::int64_t rest = row; const kernel::Axis axis : axes.rows) {
         const std::int64_t extent = own[ParameterLayout::extent(axis)];
         const std::int64_t index = rest < extent ? rest : rest % extent;
         rest = rest < extent ? 0 : rest / extent;
         const std::int64_t length = count == 0 ? std::min(extent - index, rows.end - row) : 1;
         count = std::max(count, length);
         narrow(own, axis, {index, index + length});
-        own[layout_.stride(epilogue_.access, axis)] = box.row_stride / box.column_stride;
+        own[layout.stride(axes.access, axis)] = box.row_stride / box.column_stride;
       }
-      own[layout_.offset(epilogue_.access)] = 0;
-      redirected[result_address_] = const_cast<std::byte*>(box.from(row - rows.begin, 0).data);
-      code_.function(redirected.data(), own.data(), nullptr);
+      own[layout.offset(axes.access)] = 0;
+      redirected[result_address] = const_cast<std::byte*>(box.from(row - rows.begin, 0).data);
+      code.function(redirected.data(), own.data(), nullptr);
       row += std::max<std::int64_t>(count, 1);
     }
   }
@@ -54,35 +43,27 @@ class EpilogueCode {
  private:
   void narrow(llvm::MutableArrayRef<std::int64_t> parameters, kernel::Axis axis, Share part) const {
     parameters[ParameterLayout::extent(axis)] = part.size();
-    for (std::size_t access = 0; access < access_count_; ++access) {
-      parameters[layout_.offset(access)] += part.begin * parameters[layout_.stride(access, axis)];
+    for (std::size_t access = 0; access < access_count; ++access) {
+      parameters[layout.offset(access)] += part.begin * parameters[layout.stride(access, axis)];
     }
   }
-
-  Epilogue epilogue_;
-  LoadedCode code_;
-  ParameterLayout layout_;
-  std::size_t access_count_;
-  std::size_t address_count_ = 0;
-  std::size_t result_address_ = 0;
 };
 
 // It takes the address, the sizes and the strides of each operand and of the result, and then what
 // the epilogue does.
-class ProductCode : public Code {
+class ProductCode : public Code, public ProductData {
  public:
-  ProductCode(const Step& step, const SizedLayout& result,
-              std::unique_ptr<products::Routine> routine, std::optional<EpilogueCode> epilogue)
-      : details_(step.details), routine_(std::move(routine)), epilogue_(std::move(epilogue)) {
-    for (const SizedLayout& operand : step.operands) {
-      forms_.emplace_back(operand.rank(), element_size(operand.dtype));
-    }
-    forms_.emplace_back(result.rank(), element_size(result.dtype));
-  }
+  ProductCode(ProductData data, const ProductSettings& settings)
+      : ProductData(std::move(data)),
+        routine_(products::make_routine(
+            details->callee->library_call->routine,
+            {details->arguments, result, products::instruction_set(settings.vector_bits),
+             settings.threads, settings.weights})),
+        epilogue_(epilogue) {}
 
   void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
     llvm::SmallVector<products::Operand, 6> operands;
-    for (const auto& [rank, size] : forms_) {
+    for (const auto& [rank, size] : forms) {
       operands.push_back({*addresses++, {parameters, rank}, {parameters + rank, rank}, size});
       parameters += 2 * rank;
     }
@@ -91,7 +72,7 @@ class ProductCode : public Code {
       epilogue_->run(addresses, parameters, rows, columns, box);
     };
     if (epilogue_) {
-      output.is_kept = epilogue_->keeps_result();
+      output.is_kept = epilogue->axes.keeps_result;
       output.finish = finish;
     }
     try {
@@ -99,16 +80,13 @@ class ProductCode : public Code {
         routine_->run(operands, output);
       }
     } catch (const Error& error) {
-      throw unwound_through(error, *details_);
+      throw unwound_through(error, *details);
     }
   }
 
  private:
-  std::shared_ptr<const StepDetails> details_;
   std::unique_ptr<products::Routine> routine_;
   std::optional<EpilogueCode> epilogue_;
-  llvm::SmallVector<std::pair<std::size_t, std::int64_t>, 6>
-      forms_;  // Ranks and sizes of elements.
 };
 
 Routine routine_of(const Step& call) {
@@ -116,6 +94,10 @@ Routine routine_of(const Step& call) {
 }
 
 }  // namespace
+
+std::shared_ptr<const Code> code_of(ProductData data, const ProductSettings& settings) {
+  return std::make_shared<ProductCode>(std::move(data), settings);
+}
 
 bool is_tiled_product(const Step& step) {
   if (step.kind != StepKind::Call || step.operands.empty() ||
@@ -138,13 +120,27 @@ Launch product_launch(const Trace& trace, const Group& group, LoadedCode epilogu
   }
   add_parameters(launch.parameters, result);
 
-  std::optional<EpilogueCode> code;
+  ProductData data{step.details, result.example()};
+  for (const SizedLayout& operand : step.operands) {
+    data.forms.emplace_back(operand.rank(), element_size(operand.dtype));
+  }
+  data.forms.emplace_back(result.rank(), element_size(result.dtype));
   if (group.epilogue) {
     const Launch own = launch_without_code(group.kernels.front());
     launch.kernel = own.kernel;
     llvm::append_range(launch.addresses, own.addresses);
     llvm::append_range(launch.parameters, own.parameters);
-    code.emplace(group.kernels.front(), *group.epilogue, std::move(epilogue));
+    const auto accesses = llvm::ArrayRef(group.kernels.front().accesses);
+    const auto has_memory = [](const kernel::Access& each) {
+      return each.step != kernel::Access::no_memory;
+    };
+    data.epilogue = {*group.epilogue,
+                     std::move(epilogue),
+                     {group.kernels.front().extents.size()},
+                     accesses.size(),
+                     own.addresses.size(),
+                     static_cast<std::size_t>(
+                         llvm::count_if(accesses.take_front(group.epilogue->access), has_memory))};
     // A result that is not kept takes no memory, so some other address stands in its place.
     for (Address& address : launch.addresses) {
       address = address.step == id + 1 && !group.epilogue->keeps_result ? launch.addresses.front()
@@ -152,11 +148,7 @@ Launch product_launch(const Trace& trace, const Group& group, LoadedCode epilogu
     }
   }
 
-  const products::Request request{step.details->arguments, result.example(),
-                                  products::instruction_set(settings.vector_bits), settings.threads,
-                                  settings.weights};
-  launch.code = std::make_shared<ProductCode>(step, result, make_routine(routine_of(step), request),
-                                              std::move(code));
+  launch.code = code_of(std::move(data), settings);
   return launch;
 }
 

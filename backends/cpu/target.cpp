@@ -30,4 +30,8 @@ Target host_target(int max_vector_bits) {
           has_512 ? 512 : (has_256 ? 256 : 128)};
 }
 
+Target bundle_target(int vector_bits) {
+  return {vector_bits == 512 ? "x86-64-v4" : "x86-64-v3", "", vector_bits, true};
+}
+
 }  // namespace taper::cpu

@@ -12,6 +12,7 @@ namespace taper::cpu {
 
 /// How a kernel's domain may be cut, whatever its extents.
 struct Cutting {
+  Cutting() = default;
   Cutting(const kernel::Kernel& kernel, const Schedule& schedule, const Target& target,
           int threads);
 
@@ -20,20 +21,20 @@ struct Cutting {
     std::int64_t grain;  ///< A piece's length is a multiple of it.
   };
 
-  ParameterLayout layout;
-  std::size_t access_count;
-  int max_threads;
+  ParameterLayout layout{};
+  std::size_t access_count = 0;
+  int max_threads = 1;
   /// Outermost first: those of the rows, or of a split reduction.
   llvm::SmallVector<Loop, 6> loops;
   /// Whether each grain is a task.
-  bool is_tiled;
+  bool is_tiled = false;
 
   /// In additions, it is `unit_work` times the extents of the axes that vary.
-  double unit_work;
+  double unit_work = 0;
   llvm::SmallVector<kernel::Axis, 6> varying;
 
   /// In a split reduction, each part stores its results further on, by the launch's last parameter.
-  std::int64_t parts;
+  std::int64_t parts = 1;
   std::vector<std::uint32_t> partial_results;
 };
 

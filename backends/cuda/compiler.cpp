@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include <fmt/core.h>
+
 #include "backends/cuda/nvrtc.h"
 #include "core/embedded.h"
 
@@ -26,7 +28,9 @@ LoadedKernel Compiler::load(const std::string& source) {
   }
   const int target = architecture();
   const std::string whole = std::string(source_file("prelude.cuh")) + source;
-  const LoadedKernel kernel(gate_.pass([&] { return compile_to_image(whole, target); }), "kernel");
+  const LoadedKernel kernel(gate_.pass(fmt::format("sm_{}\n{}", target, whole),
+                                       [&] { return compile_to_image(whole, target); }),
+                            "kernel");
 
   // Plans keep the kernels that they use. The rest are unloaded once the lock is released.
   decltype(cache_) dropped;

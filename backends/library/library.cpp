@@ -78,12 +78,15 @@ PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value>
   return prepare_routine(call, {arguments, results, std::max(threads, 1), holdings});
 }
 
+Prepare preparing(const StepDetails& call, int threads) {
+  return [&routine = *call.callee->library_call, threads](auto arguments, auto results,
+                                                          Holdings& holdings) {
+    return prepare_library_call(routine, arguments, results, threads, holdings);
+  };
+}
+
 Launch library_launch(const Trace& trace, StepId call, int threads) {
-  const LibraryCall& routine = *trace.steps[call].details->callee->library_call;
-  return prepared_launch(
-      trace, call, [&routine, threads](auto arguments, auto results, Holdings& holdings) {
-        return prepare_library_call(routine, arguments, results, threads, holdings);
-      });
+  return prepared_launch(trace, call, preparing(*trace.steps[call].details, threads));
 }
 
 }  // namespace taper

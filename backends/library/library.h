@@ -10,6 +10,7 @@ namespace taper {
 PreparedCall prepare_library_call(const LibraryCall& call, llvm::ArrayRef<Value> arguments,
                                   llvm::ArrayRef<Layout> results, int threads, Holdings& holdings);
 
+Prepare preparing(const StepDetails& call, int threads);
 Launch library_launch(const Trace& trace, StepId call, int threads);
 
 }  // namespace taper

@@ -10,14 +10,10 @@
 namespace taper {
 namespace {
 
-class RoutineCode : public Code {
+class RoutineCode : public Code, public RoutineData {
  public:
-  RoutineCode(std::shared_ptr<const StepDetails> details, std::vector<Layout> results,
-              llvm::ArrayRef<Size> parameters, Prepare prepare)
-      : details_(std::move(details)),
-        results_(std::move(results)),
-        prepare_(std::move(prepare)),
-        first_(prepare_for(examples_of(parameters))) {}
+  RoutineCode(RoutineData data, Prepare prepare)
+      : RoutineData(std::move(data)), prepare_(std::move(prepare)), first_(prepare_for(example)) {}
 
   void run(std::byte* const* addresses, const std::int64_t* parameters) const override {
     const ShapeRef wanted(parameters, first_->parameters.size());
@@ -40,7 +36,7 @@ class RoutineCode : public Code {
     try {
       return work();
     } catch (const Error& error) {
-      throw unwound_through(error, *details_);
+      throw unwound_through(error, *details);
     }
   }
 
@@ -54,8 +50,8 @@ class RoutineCode : public Code {
   }
 
   std::shared_ptr<const Prepared> prepare_for(ShapeRef parameters) const {
-    std::vector<Value> arguments = details_->arguments;
-    std::vector<Layout> results = results_;
+    std::vector<Value> arguments = details->arguments;
+    std::vector<Layout> results = layouts;
     if (const std::int64_t* next = parameters.data(); !parameters.empty()) {
       for (Value& argument : arguments) {
         if (argument.kind() == Value::Kind::Tensor) {
@@ -71,8 +67,6 @@ class RoutineCode : public Code {
         Prepared{Shape(parameters), std::move(call), holdings.bytes});
   }
 
-  std::shared_ptr<const StepDetails> details_;
-  std::vector<Layout> results_;
   Prepare prepare_;
   std::shared_ptr<const Prepared> first_;
   mutable std::mutex mutex_;
@@ -80,6 +74,10 @@ class RoutineCode : public Code {
 };
 
 }  // namespace
+
+std::shared_ptr<const Code> code_of(RoutineData data, Prepare prepare) {
+  return std::make_shared<RoutineCode>(std::move(data), std::move(prepare));
+}
 
 Launch prepared_launch(const Trace& trace, StepId call, Prepare prepare) {
   const Step& step = trace.steps[call];
@@ -96,9 +94,9 @@ Launch prepared_launch(const Trace& trace, StepId call, Prepare prepare) {
     parameters.clear();
   }
 
-  Launch launch = step_launch(trace, call,
-                              std::make_shared<RoutineCode>(step.details, std::move(results),
-                                                            parameters, std::move(prepare)));
+  Launch launch = step_launch(
+      trace, call,
+      code_of({step.details, std::move(results), examples_of(parameters)}, std::move(prepare)));
   launch.parameters = std::move(parameters);
   return launch;
 }

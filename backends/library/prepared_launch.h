@@ -18,6 +18,15 @@ struct Holdings {
 using Prepare = std::function<PreparedCall(llvm::ArrayRef<Value> arguments,
                                            llvm::ArrayRef<Layout> results, Holdings& holdings)>;
 
+/// All that such a call's `Code` is made from, but for how to prepare it. That derives from it.
+struct RoutineData {
+  std::shared_ptr<const StepDetails> details;
+  std::vector<Layout> layouts;  ///< Of the results.
+  Shape example;                ///< Of the launch's parameters.
+};
+
+std::shared_ptr<const Code> code_of(RoutineData data, Prepare prepare);
+
 /// It prepares the call for the example's layouts now, and again whenever a run has others.
 Launch prepared_launch(const Trace& trace, StepId call, Prepare prepare);
 

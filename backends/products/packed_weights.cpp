@@ -25,6 +25,24 @@ std::shared_ptr<Storage> PackedWeights::find_or_pack(const Tensor& weight, std::
   return packed;
 }
 
+std::vector<PackedWeights::Entry> PackedWeights::entries() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Entry> all;
+  for (const auto& [key, copy] : copies_) {
+    if (Entry entry{copy.source.lock(), 0, key.second, copy.packed.lock()};
+        entry.source && entry.packed) {
+      entry.offset = key.first - entry.source->data;
+      all.push_back(std::move(entry));
+    }
+  }
+  return all;
+}
+
+void PackedWeights::add(const Entry& entry) {
+  const std::scoped_lock lock(mutex_);
+  copies_[{entry.source->data + entry.offset, entry.format}] = {entry.source, entry.packed};
+}
+
 // The weights of a large model lie together, so that they fill huge pages.
 std::shared_ptr<Storage> PackedWeights::allocate(std::int64_t bytes) {
   constexpr std::int64_t max_slab_bytes = 32 << 20;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -21,6 +22,16 @@ class PackedWeights {
   std::shared_ptr<Storage> find_or_pack(const Tensor& weight, std::string format,
                                         std::int64_t bytes,
                                         llvm::function_ref<void(std::byte*)> pack);
+
+  struct Entry {
+    std::shared_ptr<Storage> source;
+    std::int64_t offset;  ///< Of the weight in that, in bytes.
+    std::string format;
+    std::shared_ptr<Storage> packed;
+  };
+  /// For a bundle: the copies that are in use, and one to be found again.
+  std::vector<Entry> entries();
+  void add(const Entry& entry);
 
  private:
   struct Copy {

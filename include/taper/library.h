@@ -36,20 +36,21 @@ class TAPER_API Library {
 
   Library();
 
-  /// Reads Python source without running it. Its `@register_decomposition` and `@custom_op`
-  /// functions apply to this module alone. Throws on a syntax error, or if one of those is refused.
+  /// Reads IR text, or Python source without running it. Its `@register_decomposition` and
+  /// `@custom_op` functions apply to this module alone. Throws on a syntax error, or if one of
+  /// those is refused.
   Module compile(std::string_view source, const Options& options = {}) const;
 
   /// Compiles a copy of the graph as it is now. Throws if it is not valid.
   Function compile(const Graph& graph, const Options& options = {}) const;
 
-  /// Reads a file of Python source (`.py`), IR text (`.ir`) or a saved model (`.pt2` or `.pt`). A
-  /// model's functions are its methods, without `self`. Calls that touch an attribute that some
-  /// method writes share its state, and take turns. Throws if the file cannot be read or is not
-  /// valid.
+  /// Reads a file of Python source (`.py`), IR text (`.ir`), a bundle (`.taper`) or a saved model
+  /// (`.pt2` or `.pt`). A model's functions are its methods, without `self`. Calls that touch an
+  /// attribute that some method writes share its state, and take turns. Throws if the file cannot
+  /// be read or is not valid.
   Module load(const std::filesystem::path& path, const Options& options = {}) const;
 
-  /// The same for the contents of a `.pt2` or a `.pt` file, which are not needed afterwards.
+  /// The same for the contents of a model or a bundle, which are not needed afterwards.
   Module load_from_memory(std::span<const std::byte> bytes, const Options& options = {}) const;
 
   /// Defines an operator by the script function in `source` that has its name, or else by the last

@@ -24,16 +24,24 @@ namespace taper {
 /// A compiled function. It keeps alive what it needs, and many threads may call it at once.
 class TAPER_API Function {
  public:
+  /// An empty handle, whose use throws until a function is assigned to it.
+  Function() noexcept = default;
+  explicit operator bool() const noexcept { return impl_ != nullptr; }
+
   /// Several results come as a tuple. Throws if the arguments do not fit the signature, if the
   /// script fails, or if the call meets a limit. The function is still usable after that.
   Value call(std::span<const Value> arguments, const Keywords& keywords = {},
              const CallOptions& options = {}) const;
 
+  Value call(std::initializer_list<Value> arguments, const Keywords& keywords = {},
+             const CallOptions& options = {}) const {
+    return call(std::span(arguments.begin(), arguments.size()), keywords, options);
+  }
+
   /// As `call`, with positional arguments.
   template <typename... Arguments>
   Value operator()(Arguments&&... arguments) const {
-    const std::initializer_list<Value> values = {Value(std::forward<Arguments>(arguments))...};
-    return call({values.begin(), values.size()});
+    return call(std::initializer_list<Value>{Value(std::forward<Arguments>(arguments))...});
   }
 
   /// Plans and compiles what a call with these arguments needs, and keeps that for the module's
@@ -82,10 +90,14 @@ class TAPER_API Function {
   std::shared_ptr<const Impl> impl_;
 };
 
-/// The functions of one source file, which share their kernels and plans. Copies of a handle name
+/// The functions of one source file, which share their plans. Copies of a handle name
 /// the same module. Safe to use from many threads.
 class TAPER_API Module {
  public:
+  /// An empty handle, as for `Function`.
+  Module() noexcept = default;
+  explicit operator bool() const noexcept { return impl_ != nullptr; }
+
   /// Counts since the module was made. Later releases may add fields.
   struct Stats {
     std::uint64_t compiles = 0;  ///< Kernels compiled to machine code.

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -45,7 +46,7 @@ struct Options {
   /// `prepare` made do not count.
   std::size_t max_plans = 4096;
   std::size_t max_plan_bytes = std::size_t{32} << 20;
-  /// Past this many kernels, those that no plan uses are dropped.
+  /// Past this many kernels in its library, those that no plan uses are dropped.
   std::size_t max_kernels = 2048;
   /// The most memory of freed results that is kept for later ones.
   std::size_t max_idle_bytes = std::size_t{256} << 20;
@@ -60,6 +61,14 @@ struct Options {
 
   /// Folders that a script may import from, after its own. Source from a string has only these.
   std::vector<std::filesystem::path> import_paths{};
+  /// What errors call source from a string. If it is a file's path, the source imports as that
+  /// would.
+  std::string source_name{};
+
+  /// If set, compiled code is kept for later processes, in a folder there that is private to the
+  /// user. Past the bound, the entries that have gone unused for longest are removed.
+  std::filesystem::path cache_directory{};
+  std::size_t max_cache_bytes = std::size_t{256} << 20;
 };
 
 /// A call that meets one of these limits throws an error of kind `Resource`. What it has written or
@@ -69,7 +78,7 @@ struct CallOptions {
   std::optional<std::uint64_t> seed{};
   /// The `cudaStream_t` or `CUstream` for the call's work on the GPU. Null is the default stream.
   void* stream = nullptr;
-  /// Checked between steps, and within long ones. A compile or one matrix's QR, SVD or eigenvalues
+  /// Checked between steps, and within long ones. A compile or one matrix's factorisation
   /// runs to its end, as does what the GPU has been given.
   std::optional<std::chrono::steady_clock::time_point> deadline{};
   /// The most bytes that the call may hold at once in tensors, strings and containers that it has

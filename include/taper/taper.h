@@ -4,6 +4,7 @@
 // runs out. A handle that has been moved from may only be assigned to or destroyed.
 #pragma once
 
+#include "taper/bundle.h"
 #include "taper/dlpack.h"
 #include "taper/dtype.h"
 #include "taper/error.h"

@@ -1,7 +1,9 @@
 // A handle to a strided array.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <memory>
 #include <span>
 #include <utility>
@@ -27,10 +29,20 @@ struct BlobOptions {
 /// Copies of a handle name the same tensor. Many threads may read one at once.
 class TAPER_API Tensor {
  public:
+  /// A float32 tensor of shape [0].
+  Tensor();
+
   /// Views the caller's memory without copying it. Throws if the sizes or strides are invalid, or
   /// if there are elements and `data` is null.
   static Tensor from_blob(void* data, const std::vector<std::int64_t>& sizes, DType dtype,
                           BlobOptions options = {});
+  /// The same, but a call that would write to the memory throws.
+  static Tensor from_blob(const void* data, const std::vector<std::int64_t>& sizes, DType dtype,
+                          BlobOptions options = {});
+  static Tensor from_blob(std::nullptr_t data, const std::vector<std::int64_t>& sizes, DType dtype,
+                          BlobOptions options = {}) {
+    return from_blob(static_cast<void*>(data), sizes, dtype, std::move(options));
+  }
 
   /// A new row-major tensor on the CPU whose elements are not initialised. Throws if the sizes are
   /// invalid, or if there is not enough memory.
@@ -43,11 +55,19 @@ class TAPER_API Tensor {
   std::span<const std::int64_t> sizes() const noexcept;
   std::span<const std::int64_t> strides() const noexcept;
 
+  /// A negative `dim` counts from the last. Throws if there is no such dimension.
+  std::int64_t size(std::int64_t dim) const;
   std::int64_t dim() const noexcept;
   std::int64_t numel() const noexcept;
 
   /// Whether the elements are in row-major order with no gaps.
   bool is_contiguous() const noexcept;
+
+  /// Whether it views memory that was given as const.
+  bool is_read_only() const noexcept;
+
+  /// A row-major copy. Throws if it cannot be made.
+  Tensor clone() const;
 
   /// This tensor if it is row-major, and otherwise a row-major copy. Throws if it cannot be made.
   Tensor contiguous() const;
@@ -76,5 +96,8 @@ class TAPER_API Tensor {
 
   std::shared_ptr<TensorImpl> impl_;
 };
+
+/// As a script's `print` would.
+TAPER_API std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 
 }  // namespace taper

@@ -88,6 +88,9 @@ class TAPER_API Value {
   std::shared_ptr<void> object_;
 };
 
+/// As a script's `print` would.
+TAPER_API std::ostream& operator<<(std::ostream& stream, const Value& value);
+
 /// A call's keyword arguments.
 using Keywords = std::vector<std::pair<std::string, Value>>;
 

@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
+#include "driver/access.h"
+#include "driver/inspect.h"
 #include "ir/builder.h"
-#include "runtime/access.h"
-#include "runtime/inspect.h"
 #include "tests/harness/embedding.h"
 
 namespace taper {
@@ -171,8 +171,8 @@ TEST(CustomOperator, AKernelsExceptionIsAnErrorAtTheCall) {
 std::string plans_around_scale(const Library& library) {
   const Module module = library.compile(
       with_imports("\ndef f(x: Tensor):\n    return torch.ops.demo.scale(x + 1, 2.0) * 3"));
-  const Environment& environment = RuntimeAccess::environment(module);
-  std::unique_ptr<ir::Graph> graph = ir::clone(RuntimeAccess::definition(module).graph());
+  const Environment& environment = Driver::environment(module);
+  std::unique_ptr<ir::Graph> graph = ir::clone(Driver::definition(module).graph());
   passes::optimize(*graph, {environment});
   return describe_kernels(std::move(graph), {}, {float_vector({1})}, {environment},
                           KernelFormat::Kernel);

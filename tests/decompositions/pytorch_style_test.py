@@ -39,7 +39,7 @@ def test_lambdas_are_called():
 
 @raises("2.0 is too much")
 def test_a_check_fails_with_its_message():
-    F.softshrink(torch.ones(1), 2.0)
+    return F.softshrink(torch.ones(1), 2.0)
 
 
 @register_decomposition(aten.hypot)

@@ -4,7 +4,7 @@
 
 #include "core/file.h"
 #include "core/format.h"
-#include "runtime/access.h"
+#include "driver/access.h"
 #include "tests/harness/embedding.h"
 
 namespace taper {
@@ -36,8 +36,8 @@ std::string numbered(int count, std::string_view pattern) {
 Function function_in(const std::string& text) {
   const bool is_ir = text.starts_with("graph");
   const auto source = std::make_shared<const Source>("deep", is_ir ? text : with_imports(text));
-  return RuntimeAccess::module(Library(), source, is_ir ? SourceFormat::IR : SourceFormat::Python,
-                               {.threads = 1})
+  return Driver::module(Library(), source, is_ir ? SourceFormat::IR : SourceFormat::Python,
+                        {.threads = 1})
       .function();
 }
 

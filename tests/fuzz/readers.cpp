@@ -19,14 +19,14 @@
 #include "core/file.h"
 #include "core/format.h"
 #include "core/npy.h"
+#include "driver/access.h"
+#include "driver/jit.h"
 #include "frontend/archive/unpickler.h"
 #include "frontend/script.h"
 #include "ir/builder.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
-#include "runtime/access.h"
-#include "runtime/executor.h"
 
 namespace taper {
 namespace {
@@ -54,7 +54,7 @@ void require_same_text(const std::string& first, const std::string& second) {
 }
 
 const Environment& built_in_environment() {
-  static const auto environment = RuntimeAccess::environment(Library());
+  static const auto environment = Driver::environment(Library());
   return *environment;
 }
 
@@ -71,8 +71,8 @@ void exercise_graph(const ir::Graph& original) {
   }
 
   const auto ignore = [](std::string_view) {};
-  Executor executor({environment},
-                    {.backend = Backend::Reference, .threads = 1, .print = ignore, .warn = ignore});
+  Jit executor({environment},
+               {.backend = Backend::Reference, .threads = 1, .print = ignore, .warn = ignore});
   const CallOptions limits{
       .seed = 0,
       .deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(250),
@@ -154,7 +154,7 @@ void fuzz_exported(const std::string& text) {
   static const Library library;
   const std::string bytes = zipped(members);
   const Module module = library.load_from_memory(std::as_bytes(std::span(bytes)));
-  exercise_graph(RuntimeAccess::definition(module).graph());
+  exercise_graph(Driver::definition(module).graph());
 }
 
 void fuzz_pickle(const std::string& pickle) {

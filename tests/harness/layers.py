@@ -11,7 +11,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
 
 def layers() -> list[str]:
     built = re.findall(r"^taper_add_layer\((\w+)", (ROOT / "CMakeLists.txt").read_text(), re.M)
-    return ["include", *built, "tools"]
+    return ["include", *built, "standalone", "tools"]
 
 
 def includes(folder: str) -> Iterator[tuple[str, str]]:
@@ -28,7 +28,7 @@ def is_allowed(header: str, visible: list[str]) -> bool:
     if folder == "taper" or folder in visible:
         return True
     if visible == ["include"]:
-        return re.fullmatch(r"\w+", header) is not None  # The standard library.
+        return re.fullmatch(r"\w+|std\w+\.h", header) is not None  # The standard library.
     return folder != ".." and not (ROOT / header).exists()
 
 

@@ -7,13 +7,13 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "driver/access.h"
+#include "driver/jit.h"
 #include "frontend/script.h"
 #include "ir/builder.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
-#include "runtime/access.h"
-#include "runtime/executor.h"
 
 namespace taper {
 namespace {
@@ -43,8 +43,8 @@ class ScriptFile {
     std::optional<Module>& module = modules_[configuration];
     if (!module) {
       const auto& [flags, backend, optimize] = script_configurations[configuration];
-      module = RuntimeAccess::module(library_, source_, SourceFormat::Python,
-                                     {.backend = backend, .optimize = optimize});
+      module = Driver::module(library_, source_, SourceFormat::Python,
+                              {.backend = backend, .optimize = optimize});
     }
     return *module;
   }
@@ -69,12 +69,11 @@ void expect_script_outcome(const std::optional<std::string>& raises,
 
 // Runs the function from the text of its optimised IR, having verified that after each pass.
 void run_through_text(const Module& module, const std::string& name) {
-  passes::Options options{RuntimeAccess::environment(module)};
+  passes::Options options{Driver::environment(module)};
   options.around_pass = [](const passes::Pass&, llvm::function_ref<const ir::Graph&()> run) {
     ir::verify(run());
   };
-  const std::unique_ptr<ir::Graph> graph =
-      ir::clone(RuntimeAccess::definition(module, name).graph());
+  const std::unique_ptr<ir::Graph> graph = ir::clone(Driver::definition(module, name).graph());
   passes::optimize(*graph, options);
 
   const ir::FindOverloads operators = ir::overloads_in(options.environment.operators);
@@ -82,7 +81,7 @@ void run_through_text(const Module& module, const std::string& name) {
   const auto functions = ir::parse(text, operators).functions;
   EXPECT_EQ(ir::print(functions.front()->graph(), operators), text->text());
 
-  Executor executor(options, {.backend = Backend::Reference});
+  Jit executor(options, {.backend = Backend::Reference});
   executor.run(executor.load(ir::clone(functions.front()->graph())), {}, {.seed = 0});
 }
 
@@ -134,7 +133,7 @@ void register_callback(const std::string& suite, const std::string& name, const 
 void register_script_file(const Library& library, const std::filesystem::path& path,
                           const std::string& suite) {
   const auto file = std::make_shared<ScriptFile>(library, path);
-  const std::shared_ptr<const Environment> environment = RuntimeAccess::environment(library);
+  const std::shared_ptr<const Environment> environment = Driver::environment(library);
   try {
     const frontend::Script script(file->source(), *environment);
     std::set<std::string> names;

@@ -12,11 +12,11 @@
 
 #include "core/format.h"
 #include "core/tensor.h"
+#include "driver/access.h"
 #include "ir/builder.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
-#include "runtime/access.h"
 #include "taper/error.h"
 #include "tests/passes/random_program.h"
 #include "trace/size_history.h"
@@ -78,7 +78,7 @@ class RandomProgram : public testing::TestWithParam<std::uint32_t> {
  protected:
   std::string behaviour_of(const ir::Graph& graph) {
     const ir::Function copy(original_.signature(), original_.location(), ir::clone(graph));
-    const Function function = RuntimeAccess::compile(module_, copy);
+    const Function function = Driver::compile(module_, copy);
     Description description;
     printed_.clear();
     for (const bool variant : {false, true}) {
@@ -132,8 +132,8 @@ class RandomProgram : public testing::TestWithParam<std::uint32_t> {
                 .threads = 1,
                 .optimize = false,
                 .print = [this](std::string_view line) { printed_.append(line).append("\n"); }});
-  const Options options_{RuntimeAccess::environment(module_)};
-  const ir::Function& original_ = RuntimeAccess::definition(module_);
+  const Options options_{Driver::environment(module_)};
+  const ir::Function& original_ = Driver::definition(module_);
   const std::string expected_ = behaviour_of(original_.graph());
 };
 

@@ -11,9 +11,9 @@
 #include <llvm/ADT/ArrayRef.h>
 
 #include "core/dtype.h"
+#include "driver/access.h"
+#include "driver/inspect.h"
 #include "ir/builder.h"
-#include "runtime/access.h"
-#include "runtime/inspect.h"
 #include "taper/taper.h"
 #include "trace/size_history.h"
 
@@ -192,17 +192,15 @@ TEST(RandomChains, TaperOptShowsTheKernelsThatACallLaunches) {
       Signature signature;
       llvm::for_each(inputs.to_tuple(), [&](const Value& input) { signature.add(input); });
       const Assumptions assumptions = SizeHistory().assume(signature);
-      passes::Options options = RuntimeAccess::pass_options(module);
-      std::unique_ptr<ir::Graph> graph =
-          ir::clone(RuntimeAccess::definition(module, "chain").graph());
+      passes::Options options = Driver::pass_options(module);
+      std::unique_ptr<ir::Graph> graph = ir::clone(Driver::definition(module, "chain").graph());
       if (is_decomposed) {
         options.arguments = &assumptions;
         passes::specialize_inputs(*graph, assumptions);
       }
       (is_decomposed ? passes::optimize_and_decompose : passes::optimize)(*graph, options);
-      const std::string text =
-          describe_kernels(std::move(graph), {}, inputs.to_tuple(),
-                           RuntimeAccess::pass_options(module), KernelFormat::Kernel);
+      const std::string text = describe_kernels(std::move(graph), {}, inputs.to_tuple(),
+                                                Driver::pass_options(module), KernelFormat::Kernel);
       return std::regex_replace(text, names_of_steps, "");
     };
     EXPECT_EQ(kernels(true), kernels(false)) << source.substr(chain_prelude.size());

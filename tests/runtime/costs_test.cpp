@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "driver/access.h"
 #include "planner/planner.h"
-#include "runtime/access.h"
 #include "taper/taper.h"
 #include "tests/harness/allocations.h"
 
@@ -80,8 +80,7 @@ TEST(CallCosts, VarianceAndSoftmaxStoreNothingAsLargeAsTheirInput) {
   for (const auto& [name, result_count] : {std::pair("spread", 0), std::pair("softmax", 3)}) {
     const Module module = Library().compile(costs_source, {.threads = 2});
     std::set<StepId> large;
-    RuntimeAccess::planner(module).observer = [&](const Trace& trace,
-                                                  llvm::ArrayRef<Group> groups) {
+    Driver::planner(module).observer = [&](const Trace& trace, llvm::ArrayRef<Group> groups) {
       for (const Group& group : groups) {
         for (const kernel::Access& access : group.kernels.front().accesses) {
           const Step& step = trace.steps[access.step];

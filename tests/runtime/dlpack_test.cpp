@@ -67,7 +67,7 @@ TEST(DLPack, RefusalLeavesTheTensorWithItsOwner) {
     EXPECT_THAT(report_of([&] { from_dlpack(&foreign.managed); }), HasSubstr(message));
     EXPECT_EQ(foreign.deletions, 0);
   }
-  EXPECT_THROW(from_dlpack(nullptr), Error);
+  EXPECT_THROW(from_dlpack(static_cast<DLManagedTensor*>(nullptr)), Error);
 }
 
 TEST(DLPack, ExportKeepsItsMemoryAndItsLayout) {

@@ -3,7 +3,7 @@
 #include <future>
 #include <list>
 
-#include "runtime/plan_cache.h"
+#include "driver/plan_cache.h"
 #include "tests/harness/allocations.h"
 #include "tests/harness/embedding.h"
 

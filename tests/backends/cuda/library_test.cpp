@@ -112,7 +112,7 @@ class CudaLibrary : public testing::Test {
 
   Tensor floats(ShapeRef sizes) { return digits(contiguous_layout(DType::Float32, sizes)); }
 
-  CompileGate gate_{2048};
+  CompileGate gate_{Options()};
   cuda::Compiler compiler_{gate_};
 
  private:

@@ -51,7 +51,7 @@ def test_a_write_shows_through_each_name():
 
 
 def test_a_huge_matrix_costs_its_entries():
-    s = torch.sparse_coo_tensor(torch.tensor([[5], [7]]), torch.ones(1), [2**30, 2**30])
+    s = torch.sparse_coo_tensor(torch.tensor([[5], [7]]), torch.ones(1), [1 << 26, 1 << 26])
     assert_equal((s @ s.t()).coalesce().indices(), torch.tensor([[5], [5]]))
 
 

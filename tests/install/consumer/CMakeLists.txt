@@ -1,7 +1,7 @@
-# A user's project around the main example. It fetches Taper if it is given a repository.
+# A user's project around the examples. It fetches Taper if it is given a repository.
 
 cmake_minimum_required(VERSION 3.25)
-project(Consumer LANGUAGES CXX)
+project(Consumer LANGUAGES C CXX)
 
 function(read_global_settings result)
   get_directory_property(options COMPILE_OPTIONS)
@@ -31,3 +31,8 @@ endif()
 
 add_executable(embed embed.cpp)
 target_link_libraries(embed PRIVATE Taper::taper)
+
+add_executable(deploy deploy.cpp)
+target_link_libraries(deploy PRIVATE Taper::runtime)
+add_executable(deploy-c deploy.c)
+target_link_libraries(deploy-c PRIVATE Taper::runtime)
