@@ -7,6 +7,7 @@ find_package(yaml-cpp REQUIRED CONFIG)
 find_package(dlpack REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+pkg_check_modules(XXHASH REQUIRED libxxhash) # Only its header is used.
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 
 # It is opened at run time, by this name.

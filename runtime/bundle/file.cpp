@@ -14,6 +14,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "core/error.h"
 #include "core/file.h"
@@ -49,7 +51,9 @@ std::string_view as_text(std::span<const std::byte> bytes) {
 }
 
 std::uint64_t hash_of_chunk(std::string_view text, std::size_t chunk) {
-  return llvm::xxh3_64bits(text.substr(chunk * hashed_chunk, hashed_chunk));
+  // LLVM's gives the same, but uses no vectors on x86.
+  text = text.substr(chunk * hashed_chunk, hashed_chunk);
+  return XXH3_64bits(text.data(), text.size());
 }
 
 }  // namespace
