@@ -33,9 +33,9 @@ taper_embed(taper_backends cuda_files backends/cuda/*.cuh)
 taper_embed(taper_decompositions script_files decompositions/*.py decompositions/*.txt)
 taper_index_scripts(taper_decompositions decompositions/*.py)
 
-# Complex products that skip C's recovery of infinities make the butterflies quicker.
+# Complex products that skip C's recovery of infinities are quicker.
 set_source_files_properties(
-  backends/library/complex_transform.cpp backends/library/fft.cpp PROPERTIES
+  backends/library/lane_transform.cpp backends/library/fft.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range;-O3>")
 
 taper_add_library(taper taper_layers)

@@ -91,7 +91,7 @@ void DiskCache::insert(std::string_view key, std::string_view code) {
   std::filesystem::rename(draft, path, ignored);
 
   const std::size_t spare = max_bytes_ / 8;
-  if ((room_ -= std::ssize(entry)) < 0) {
+  if (room_.fetch_sub(std::ssize(entry)) < std::ssize(entry)) {
     room_ = static_cast<std::int64_t>(spare);
     llvm::pruneCache(folder_.string(),
                      {.Interval = std::chrono::seconds(0),

@@ -233,6 +233,17 @@ Layouts argsort_results(Arguments arguments) {
   return {contiguous_sized_layout(DType::Int64, keys.sizes)};
 }
 
+Layouts select_ranks_results(Arguments arguments) {
+  const SizedLayout& ranks = arguments.layouts[3];
+  require_rank(arguments.layouts[0], 1);
+  Sizes sizes = argsort_results(arguments)[0].sizes;
+  require_rank(ranks, sizes.size());
+  require_dtype(ranks, DType::Int64);
+  sizes[arguments.values[1].to_int()] = ranks.sizes[arguments.values[1].to_int()];
+  require_shape(ranks, sizes);
+  return {contiguous_sized_layout(DType::Int64, sizes)};
+}
+
 Layouts lu_results(Arguments arguments) {
   const Matrices a(arguments.layouts[0], factorisable);
   return {a.column_major(a.rows, a.columns),
@@ -329,6 +340,9 @@ constexpr auto library_call_rows = std::to_array<LibraryCall>({
     {Routine::Fft, "prims::fft(Tensor self, bool inverse) -> Tensor", fft_results},
     {Routine::Argsort, "prims::argsort(Tensor self, int dim, bool descending) -> Tensor",
      argsort_results},
+    {Routine::Argsort,
+     "prims::select_ranks(Tensor self, int dim, bool descending, Tensor ranks) -> Tensor",
+     select_ranks_results},
     {Routine::Lu, "prims::lu(Tensor self) -> (Tensor, Tensor)", lu_results},
     {Routine::PivotOrder, "prims::pivot_order(Tensor pivots, int rows) -> Tensor",
      pivot_order_results},

@@ -76,7 +76,7 @@ void define_errors(nb::module_& module) {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
       constexpr std::array kinds = {"compile", "runtime", "unsupported", "input", "resource"};
-      const std::string_view report = error.what();
+      const std::string report = error.what();
       const nb::object raised = nb::handle(static_cast<PyObject*>(error_type))(
           nb::steal(PyUnicode_DecodeUTF8(report.data(), std::ssize(report), "replace")));
       raised.attr("kind") = kinds.at(static_cast<std::size_t>(error.kind()));

@@ -25,6 +25,8 @@ def compiler_flags(build: Path) -> list[str]:
     """Every flag that affects how some file of the project parses."""
     flags: dict[str, None] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
+        if "site-packages" in entry["file"]:
+            continue
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags |= {word: None for word in words if re.match(r"-(I|isystem|D|std=|fopenmp)", word)}
     return list(flags)

@@ -247,6 +247,15 @@ class Scheduler {
              (is_along(chosen.rows) || llvm::any_of(chosen.stages, is_along));
     });
     const bool is_light = cost <= max_light_cost;
+    // Each vector of the rows takes a pass over all the indices. Two threads can share a scatter's.
+    const bool follows_indices = llvm::any_of(kernel_.exprs, [](const Expr& expr) {
+      return expr.kind == ExprKind::Load && !expr.operands.empty();
+    });
+    if (follows_indices && !kernel_.stages.empty() && chosen.rows.is_vectorized && !gathers &&
+        is_light) {
+      const std::int64_t vectors = length(chosen.rows) / lanes_ / (kernel_.is_ordered ? 2 : 1);
+      return vectors >= max_widening ? max_widening : vectors >= 2 ? 2 : 1;
+    }
     if (kernel_.is_ordered || gathers || longest < 16 * std::int64_t{lanes_} ||
         cost > max_widened_cost || (kernel_.stages.empty() && is_light)) {
       return 1;

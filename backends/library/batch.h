@@ -66,10 +66,10 @@ class Batch {
   template <typename T>
   MatrixView<T> item(std::byte* first, std::int64_t index) const {
     T* data = reinterpret_cast<T*>(first);
-    for (std::size_t axis = outer_.rank(); index > 0; index /= outer_.sizes[axis]) {
-      --axis;
+    for (std::size_t axis = outer_.rank(); axis-- > 1 && index > 0; index /= outer_.sizes[axis]) {
       data += (index % outer_.sizes[axis]) * outer_.strides[axis];
     }
+    data += index > 0 ? index * outer_.strides[0] : 0;
     return {data, rows, columns, row_stride, column_stride};
   }
 

@@ -1,7 +1,7 @@
 """Pooling to a given size. Of `m` windows over `n` elements, the i-th covers `i n / m` to
 `(i + 1) n / m`, rounded outwards."""
 
-from typing import List, Optional, Tuple
+from typing import List, Tuple
 
 import torch
 from taper import register_decomposition
@@ -10,13 +10,13 @@ from taper.indexing import take_at
 from taper.layout import in_format_of
 from taper.pooling import (
     flat_positions,
-    reduce_windows,
     sliding,
     sliding_windows,
     window_maxima,
     window_means,
 )
-from taper.promotion import cast, require_floating
+from taper.promotion import cast, require_floating, widen
+from taper.resampling import in_image_order, in_memory_order, window_sums
 from torch import Tensor
 
 aten = torch.ops.aten
@@ -45,43 +45,52 @@ def window_bounds(length: int, count: int) -> Tuple[Tensor, Tensor]:
     return scaled // parts, (scaled + (length + parts - 1)) // parts
 
 
-def adaptive_windows(x: Tensor, size: List[int]) -> Tuple[Tensor, Optional[Tensor]]:
-    """Windows of one size, and which of their elements count, if not all do.
+def longest_window(length: int, count: int) -> int:
+    return min(length // max(count, 1) + 2, length)
 
-    A short window repeats its last element.
-    """
-    rank = len(size)
-    lengths = x.size()[-rank:]
+
+def even_windows(x: Tensor, size: List[int]) -> Tensor:
+    lengths = x.size()[-len(size) :]
+    kernel = [length // count for length, count in zip(lengths, size)]
+    return sliding_windows(x, sliding(lengths, kernel, [], [0], [1], False), 0)
+
+
+def adaptive_windows(x: Tensor, size: List[int]) -> Tensor:
+    """Windows of one size. A short one repeats its last element."""
     if divides_evenly(x, size):
-        kernel = [length // count for length, count in zip(lengths, size)]
-        return sliding_windows(x, sliding(lengths, kernel, [], [0], [1], False), 0), None
-
+        return even_windows(x, size)
+    rank = len(size)
     indices: List[Tensor] = []
-    counts = prims.number(True)
-    for dim in range(rank):
-        start, end = window_bounds(lengths[dim], size[dim])
-        longest = min(lengths[dim] // max(size[dim], 1) + 2, lengths[dim])
-        index = along(start, dim, 2 * rank) + along(prims.iota(longest), rank + dim, 2 * rank)
-        last = along(end - 1, dim, 2 * rank)
-        indices.append(torch.minimum(index, last))
-        counts = counts & (index <= last)
-    return take_at(x, x.dim() - rank, indices), counts
+    for dim, length in enumerate(x.size()[-rank:]):
+        start, end = window_bounds(length, size[dim])
+        steps = prims.iota(longest_window(length, size[dim]))
+        index = along(start, dim, 2 * rank) + along(steps, rank + dim, 2 * rank)
+        indices.append(torch.minimum(index, along(end - 1, dim, 2 * rank)))
+    return take_at(x, x.dim() - rank, indices)
 
 
 def adaptive_avg_pool(x: Tensor, output_size: List[int], rank: int) -> Tensor:
-    windows, counts = adaptive_windows(require_floating(x), target_size(x, output_size, rank))
-    if counts is None:
-        divisor = prims.number(product(windows.size()[-rank:]))
-    else:
-        windows = torch.where(counts, windows, 0)
-        divisor = reduce_windows(cast(counts, torch.int64), rank, "sum")
-    return window_means(x, windows, divisor)
+    size = target_size(require_floating(x), output_size, rank)
+    if divides_evenly(x, size):
+        windows = even_windows(x, size)
+        return window_means(x, windows, prims.number(product(windows.size()[-rank:])))
+
+    totals, first = in_memory_order(widen(x), rank)
+    divisor = prims.number(1)
+    for axis, count in enumerate(size):
+        length = totals.size(first + axis)
+        start, end = window_bounds(length, count)
+        index = start[:, None] + prims.iota(longest_window(length, count))
+        totals = window_sums(totals, first + axis, index, index < end[:, None], None)
+        divisor = divisor * along(end - start, first + axis, totals.dim())
+    means = cast(in_image_order(totals / cast(divisor, totals.dtype), first, rank), x.dtype)
+    return in_format_of(means, x) if rank == 2 else means.contiguous()
 
 
 def adaptive_max_pool(x: Tensor, output_size: List[int], rank: int) -> Tuple[Tensor, Tensor]:
     size = target_size(require_floating(x), output_size, rank)
-    positions = adaptive_windows(flat_positions(x.size()[-rank:]), size)[0]
-    values, indices = window_maxima(adaptive_windows(x, size)[0], positions, rank)
+    positions = adaptive_windows(flat_positions(x.size()[-rank:]), size)
+    values, indices = window_maxima(adaptive_windows(x, size), positions, rank)
     return in_format_of(values, x), in_format_of(indices, x)
 
 

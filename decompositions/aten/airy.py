@@ -1,4 +1,4 @@
-"""The Airy function Ai, in float64: a series near 0, an expansion to the left, an integral to the right."""
+"""Airy's Ai in float64: a series near 0, an expansion to the left, an integral to the right."""
 
 import math
 

@@ -12,6 +12,7 @@ from taper.promotion import (
     require_integral,
     require_not_bool,
     to_double,
+    wide_dtype,
 )
 from torch import Tensor
 
@@ -48,7 +49,9 @@ def cov(
 
     deviations = x - (x * weights).sum(1, keepdim=True) / total
     freedom = (total - correction * (weights * reliability).sum() / total).clamp(min=0)
-    result = matrix_product(deviations, (deviations * weights).mH) / freedom
+    dtype = wide_dtype(self.dtype) if self.is_floating_point() else x.dtype
+    weighted = deviations if fweights is None and aweights is None else deviations * weights
+    result = matrix_product(cast(deviations, dtype), cast(weighted, dtype).mH) / freedom
     return cast(result.squeeze(), floating_dtype(self.dtype))
 
 

@@ -7,6 +7,7 @@ import torch
 from taper import register_decomposition
 from taper.bits import random_exponential, random_normal, random_uniform
 from taper.factories import chosen_dtype
+from taper.indexing import compacted
 from taper.layout import broadcast_size
 from taper.promotion import cast, require_floating, require_real, to_double, wide_dtype, widen
 from torch import Tensor
@@ -110,24 +111,50 @@ def geometric_(self: Tensor, p: float, generator: Optional[Any]) -> Tensor:
     )
 
 
+def few_events(rate: Tensor, generator: Any) -> Tensor:
+    """For rates below 10: how many counts have a total chance that the draw exceeds."""
+    chance = torch.exp(-rate)
+    left = random_uniform(rate.size(), torch.float64, generator) - chance
+    count = torch.zeros_like(rate)
+    for _ in range(2):
+        for _ in range(24):
+            count = count + (left > 0)
+            chance = chance * rate / count.clamp_min(1)
+            left = left - chance
+    return count
+
+
+def many_events(rate: Tensor, generator: Any) -> Tensor:
+    """For rates of 10 or more: one try of Hormann's transformed rejection, or -1 if it fails."""
+    u = random_uniform(rate.size(), torch.float64, generator) - 0.5
+    v = random_uniform(rate.size(), torch.float64, generator)
+    b = 0.931 + 2.53 * rate.sqrt()
+    a, margin = 0.02483 * b - 0.059, 0.5 - u.abs()
+    count = ((2 * a / margin + b) * u + rate + 0.43).floor()
+    height = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b)
+    # Stirling's series, arranged so that large terms cancel exactly.
+    n = count + 1
+    rest = (1 / 12 - (1 / 360 - 1 / (1260 * n * n)) / (n * n)) / n + 0.5 * math.log(2 * math.pi)
+    log_chance = (n - rate) - count * torch.log1p((n - rate) / rate) - rest
+    fits = torch.log(height * n.sqrt()) <= log_chance
+    return torch.where(fits & (count >= 0), count, -1.0)
+
+
 @register_decomposition(aten.poisson.default)
 def poisson(self: Tensor, generator: Optional[Any]) -> Tensor:
-    """Inverts the distribution function by bisection, within bounds too far out to be drawn."""
-    rate = to_double(require_floating(self))
+    rate = to_double(require_floating(self)).reshape([-1])
     valid = (rate >= 0) & (rate < math.inf)
     rate = prims.check(valid, rate, "a rate must be finite and not negative, but got {}")
-    if self.numel() == 0:
-        return self.clone()
-    reach = 9 * rate.sqrt() + 30
-    low, high = (rate - reach).floor().clamp_min(0), (rate + reach).ceil()
-    draw = random_uniform(self.size(), torch.float64, generator)
-    width = 2 * float(reach.max()) + 2
-    while width >= 1:
-        middle = ((low + high) / 2).floor()
-        is_enough = torch.igammac(middle + 1, rate) > draw
-        low, high = torch.where(is_enough, low, middle + 1), torch.where(is_enough, middle, high)
-        width /= 2
-    return cast(high, self.dtype)
+    result = rate.new_zeros(rate.size())
+    everywhere = torch.arange(rate.size(0), device=rate.device)
+    small = compacted(everywhere, rate < 10)
+    result[small] = few_events(rate[small], generator)
+    pending = compacted(everywhere, rate >= 10)
+    while pending.size(0) > 0:
+        tries = many_events(rate[pending], generator)
+        result[pending] = tries
+        pending = compacted(pending, tries < 0)
+    return cast(result, self.dtype).view(self.size())
 
 
 @register_decomposition(aten.binomial.default)

@@ -6,7 +6,7 @@ import torch
 from taper import register_decomposition
 from taper.dims import require_rank
 from taper.factories import filled
-from taper.indexing import as_index, padding_row, put_at_, take_at, wrap_index
+from taper.indexing import as_index, padding_row, passed_bounds, put_at_, take_at, wrap_index
 from taper.promotion import cast, require_dtype, require_floating, widen
 from torch import Tensor
 
@@ -43,9 +43,7 @@ def bag_numbers(count: int, offsets: Tensor) -> Tensor:
     starts = require_rank(as_index(offsets), 1, "offsets")
     valid = (starts <= count) & ((starts == 0) | (prims.iota(starts.numel()) > 0))
     message = f"offsets must start at 0 and be at most {count}, but got " + "{}"
-    return (
-        torch.searchsorted(prims.check(valid, starts, message), prims.iota(count), right=True) - 1
-    )
+    return passed_bounds(prims.check(valid, starts, message), count) - 1
 
 
 def rows_of_maxima(rows: Tensor, maxima: Tensor, targets: Tensor, indices: Tensor) -> Tensor:
@@ -90,7 +88,7 @@ def embedding_bag(
 
     totals = filled([count + 1, weight.size(1)], 0, rows.dtype)
     targets = bags[:, None].expand_as(rows)
-    totals.scatter_reduce_(0, targets, rows, ["sum", "mean", "amax"][mode], include_self=False)
+    totals.scatter_reduce_(0, targets, rows, ["sum", "mean", "amax"][mode], include_self=mode == 0)
     result = cast(totals[:count], weight.dtype)
 
     dtype = torch.promote_types(indices.dtype, offsets.dtype)

@@ -11,6 +11,32 @@ from torch import Tensor
 aten = torch.ops.aten
 prims = torch.ops.prims
 
+# Least-squares fits of `erfinv(y) / y`, good to 3e-8, in `w = -log(1 - y^2)` and in its root.
+MIDDLE = [
+    1.62354201,
+    0.241630415,
+    -0.00573818033,
+    -0.000836205212,
+    0.000195114385,
+    -1.27036515e-05,
+    -1.77136695e-06,
+    4.47635576e-07,
+    -1.89364094e-08,
+    -5.43397344e-09,
+    6.53433194e-10,
+]
+TAILS = [
+    3.0838856,
+    1.00525837,
+    0.00537156873,
+    -0.00373958585,
+    0.0024841427,
+    -0.00174941815,
+    0.000985705361,
+    -0.000237813328,
+    -3.96627912e-05,
+]
+
 
 @register_decomposition(aten.erf.default)
 def erf(self: Tensor) -> Tensor:
@@ -48,9 +74,12 @@ def inverse_erf(y: Tensor, complement: Tensor, steps: int) -> Tensor:
 
 @register_decomposition(aten.erfinv.default)
 def erfinv(self: Tensor) -> Tensor:
-    y = to_double(require_real(self))
-    x = inverse_erf(y.abs(), 1 - y.abs(), 3 if self.dtype == torch.float64 else 2)
-    return cast_floating(x.copysign(y), self)
+    y = to_wide_floating(require_real(self))
+    if y.dtype == torch.float64:
+        return inverse_erf(y.abs(), 1 - y.abs(), 3).copysign(y)
+    w = -torch.log((1 - y) * (1 + y))
+    ratio = torch.where(w < 6, polynomial(w - 3, MIDDLE), polynomial(w.sqrt() - 3.25, TAILS))
+    return cast_floating(y * torch.where(w == math.inf, w, ratio), self)
 
 
 @register_decomposition(aten.special_ndtr.default)

@@ -50,7 +50,8 @@ def per_channel(
     dim = wrap_dim(axis, self.dim())
     if scale.shape != [self.size(dim)] or zero_point.shape != scale.shape:
         raise RuntimeError(
-            f"expected {self.size(dim)} scales and zero points, but got shapes {scale.shape} and {zero_point.shape}"
+            f"expected {self.size(dim)} scales and zero points, "
+            f"but got shapes {scale.shape} and {zero_point.shape}"
         )
     return rounded(
         self,

@@ -1,4 +1,4 @@
-"""LU, Cholesky and LDL factors, and what follows from them: solutions, inverses and determinants."""
+"""LU, Cholesky and LDL factors, and the solutions, inverses and determinants that they give."""
 
 import math
 from typing import List, Optional, Tuple
@@ -9,8 +9,10 @@ from taper.dims import other_dims, product, wrap_dims
 from taper.elimination import (
     checked,
     first_zero_pivot,
+    is_tiny_system,
     nonsingular,
     solve_factored,
+    solve_tiny,
     substitute,
     system,
 )
@@ -97,9 +99,11 @@ def solve_ex(A: Tensor, B: Tensor, left: bool, check_errors: bool) -> Tuple[Tens
         raise RuntimeError(f"left=False takes matrices, but B of shape {B.shape} holds vectors")
 
     a, b = system(A, B.unsqueeze(-1) if is_vector else B, left)
-    lu, pivots = prims.lu(a)
-    info = first_zero_pivot(lu)
-    x = solve_factored(lu, pivots, b, left, False)
+    if left and is_tiny_system(a, b) and a.shape[:-2] == common_batch(a, b):
+        x, info = solve_tiny(a, b)
+    else:
+        lu, pivots = prims.lu(a)
+        x, info = solve_factored(lu, pivots, b, left, False), first_zero_pivot(lu)
     x = cast(nonsingular(x, info) if check_errors else x, B.dtype)
     return x.squeeze(-1) if is_vector else x, info
 

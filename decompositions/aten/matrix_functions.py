@@ -155,6 +155,13 @@ def matrix_power(self: Tensor, n: int) -> Tensor:
     return identity_like(self).contiguous() if result is None else result
 
 
+def series_part(powers: List[Tensor], first: int) -> Tensor:
+    total = powers[0] / float(math.factorial(first))
+    for k in range(1, len(powers)):
+        total = total + powers[k] / float(math.factorial(first + k))
+    return total
+
+
 @register_decomposition([aten.linalg_matrix_exp.default, aten.matrix_exp.default])
 def matrix_exp(self: Tensor) -> Tensor:
     """Halves each matrix until its Taylor series converges fast, and then squares as often."""
@@ -165,9 +172,13 @@ def matrix_exp(self: Tensor) -> Tensor:
     halvings = norms.log2().ceil().nan_to_num(0.0, 0.0, 0.0).clamp(min=0)
     small = a * torch.exp2(-halvings)
 
-    result = identity_like(a)
-    for term in range(18, 0, -1):
-        result = identity_like(a) + matrix_product(small, result) / term
+    # Twenty terms, as a polynomial in the fourth power whose coefficients are cubics.
+    square = matrix_product(small, small)
+    powers = [identity_like(a), small, square, matrix_product(square, small)]
+    fourth = matrix_product(square, square)
+    result = series_part(powers, 16)
+    for first in [12, 8, 4, 0]:
+        result = series_part(powers, first) + matrix_product(fourth, result)
     for step in range(int(halvings.max())):
         result = torch.where(halvings > step, matrix_product(result, result), result)
     return cast(result, self.dtype)

@@ -5,7 +5,7 @@ from typing import List, Optional, Tuple
 import torch
 from taper import register_decomposition
 from taper.dims import inserted, require_min_rank, require_rank, wrap_dim, wrap_dims
-from taper.indexing import as_index
+from taper.indexing import as_index, passed_bounds
 from taper.layout import copy_with_strides, in_format_of, reversed_view, strides_like
 from taper.promotion import cast
 from torch import Tensor
@@ -66,8 +66,8 @@ def repeated_positions(repeats: Tensor, output_size: Optional[int]) -> Tensor:
         total == size, total, f"output_size is {size}, but the repeats add up to " + "{}"
     )
     # Clamping to the total changes no position, but keeps the total's check alive.
-    positions = torch.minimum(prims.iota(size), total)
-    return cast(torch.searchsorted(counts.cumsum(0), positions, right=True), repeats.dtype)
+    positions = torch.minimum(passed_bounds(counts.cumsum(0), size), total + counts.size(0))
+    return cast(positions, repeats.dtype)
 
 
 @register_decomposition(aten.repeat_interleave.self_Tensor)

@@ -31,7 +31,8 @@ def reflected(reflectors: Tensor, tau: Tensor, x: Tensor, adjoint: bool) -> Tens
         or count > min(rows, reflectors.size(-1))
     ):
         raise RuntimeError(
-            f"reflectors of shape {reflectors.shape} and scales of shape {tau.shape} do not fit shape {x.shape}"
+            f"reflectors of shape {reflectors.shape} and scales of shape {tau.shape} "
+            f"do not fit shape {x.shape}"
         )
     below = factorisable(reflectors)[..., :count].tril(-1)
     v = below + torch.eye(rows, count, dtype=below.dtype)

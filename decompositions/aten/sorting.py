@@ -52,6 +52,18 @@ def msort(self: Tensor) -> Tensor:
     return sort(self, 0, False)[0]
 
 
+def positions_at(x: Tensor, dim: int, descending: bool, ranks: Tensor) -> Tensor:
+    """Where the elements of those ranks lie along `dim`. The ranks broadcast off it."""
+    wanted = ranks.expand(replaced(x.size(), dim, ranks.size(dim) if ranks.dim() > 0 else 1))
+    if x.is_cuda:
+        return prims.gather(prims.argsort(x, dim, descending), [dim], [wanted])
+    return prims.select_ranks(x, dim, descending, wanted)
+
+
+def first_positions(x: Tensor, k: int, dim: int, descending: bool) -> Tensor:
+    return positions_at(x, dim, descending, along(prims.iota(k), dim, x.dim()))
+
+
 def contenders(lines: Tensor, k: int, largest: bool) -> Tensor:
     """In order, positions in the last dimension that include those of the best `k` elements.
 
@@ -70,18 +82,18 @@ def contenders(lines: Tensor, k: int, largest: bool) -> Tensor:
     else:
         extremes = blocks.amin(-1)
 
-    chosen = prims.argsort(extremes, last, largest).narrow(last, 0, k).sort(last)[0]
+    chosen = first_positions(extremes, k, last, largest).sort(last)[0]
     inside = (chosen.unsqueeze(-1) * width + prims.iota(width)).flatten(-2)
     rest = torch.arange(length - length % width, length)
     return torch.cat([inside, rest.expand(lines.size()[:-1] + [-1])], last)
 
 
 def best_positions(x: Tensor, k: int, dim: int, largest: bool) -> Tensor:
-    if k == 0 or x.size(dim) < max(64 * k, 512):
-        return prims.argsort(x, dim, largest).narrow(dim, 0, k)
+    if k == 0 or x.size(dim) < max(256 * k, 2048):
+        return first_positions(x, k, dim, largest)
     positions = contenders(x.movedim(dim, -1), k, largest).movedim(-1, dim)
-    order = prims.argsort(prims.gather(x, [dim], [positions]), dim, largest)
-    return prims.gather(positions, [dim], [order.narrow(dim, 0, k)])
+    order = first_positions(prims.gather(x, [dim], [positions]), k, dim, largest)
+    return prims.gather(positions, [dim], [order])
 
 
 @register_decomposition(aten.topk.default)
@@ -91,7 +103,7 @@ def topk(self: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Tuple[T
         raise RuntimeError(f"k = {k} is out of range for a dimension of size {size_at(self, axis)}")
     if self.dim() == 0:
         return sort(self, 0, largest)
-    best = prims.contiguous(best_positions(require_real(self), k, axis, largest))
+    best = best_positions(require_real(self), k, axis, largest)
     return prims.gather(self, [axis], [best]), best
 
 
@@ -102,15 +114,16 @@ def nonempty_dim(x: Tensor, dim: int) -> int:
     return axis
 
 
-def picked(
-    x: Tensor, dim: int, order: Tensor, rank: Tensor, keepdim: bool
-) -> Tuple[Tensor, Tensor]:
-    """From each line along `dim`, the element that `order` puts at `rank`, and its index."""
-    index = prims.gather(order, [dim], [rank.expand(replaced(order.size(), dim, 1))])
+def picked(x: Tensor, dim: int, index: Tensor, keepdim: bool) -> Tuple[Tensor, Tensor]:
+    """From each line along `dim`, the element at `index`, and that index."""
     value = prims.gather(aten.atleast_1d(x), [dim], [index])
     if keepdim and x.dim() > 0:
         return value, index
     return value.squeeze(dim), index.squeeze(dim)
+
+
+def at_rank(x: Tensor, dim: int, rank: Tensor, keepdim: bool) -> Tuple[Tensor, Tensor]:
+    return picked(x, dim, positions_at(aten.atleast_1d(require_real(x)), dim, False, rank), keepdim)
 
 
 @register_decomposition(aten.kthvalue.default)
@@ -118,7 +131,7 @@ def kthvalue(self: Tensor, k: int, dim: int, keepdim: bool) -> Tuple[Tensor, Ten
     axis = nonempty_dim(self, dim)
     if k < 1 or k > size_at(self, axis):
         raise RuntimeError(f"k = {k} is out of range for a dimension of size {size_at(self, axis)}")
-    return picked(self, axis, sorted_along(self, axis, False)[1], prims.number(k - 1), keepdim)
+    return at_rank(self, axis, prims.number(k - 1), keepdim)
 
 
 def count_numbers(x: Tensor, dim: int) -> Tensor:
@@ -131,14 +144,14 @@ def median(self: Tensor, dim: int, keepdim: bool) -> Tuple[Tensor, Tensor]:
     axis = nonempty_dim(self, dim)
     size, numbers = size_at(self, axis), count_numbers(self, axis)
     rank = torch.where(numbers < size, numbers, (size - 1) // 2)
-    return picked(self, axis, sorted_along(self, axis, False)[1], rank, keepdim)
+    return at_rank(self, axis, rank, keepdim)
 
 
 @register_decomposition(aten.nanmedian.dim)
 def nanmedian(self: Tensor, dim: int, keepdim: bool) -> Tuple[Tensor, Tensor]:
     axis = nonempty_dim(self, dim)
     rank = (count_numbers(self, axis) - 1).clamp_min(0) // 2
-    return picked(self, axis, sorted_along(self, axis, False)[1], rank, keepdim)
+    return at_rank(self, axis, rank, keepdim)
 
 
 @register_decomposition(aten.median.default)
@@ -161,7 +174,8 @@ def mode(self: Tensor, dim: int, keepdim: bool) -> Tuple[Tensor, Tensor]:
     values, order = sorted_along(self, axis, False)
     place = along(prims.iota(values.size(axis)), axis, values.dim())
     run_start = prims.scan(torch.where(values != values.roll(1, axis), place, 0), axis, "max")
-    return picked(self, axis, order, (place - run_start).argmax(axis, keepdim=True), keepdim)
+    longest = (place - run_start).argmax(axis, keepdim=True)
+    return picked(self, axis, prims.gather(order, [axis], [longest]), keepdim)
 
 
 def quantiles(

@@ -47,7 +47,8 @@ def coo_of_size(
     values = values.unsqueeze(0) if values.dim() == 0 else values
     if count > len(size) or values.shape != [indices.size(1)] + size[count:]:
         raise RuntimeError(
-            f"indices of shape {indices.shape} and values of shape {values.shape} do not fit the size {size}"
+            f"indices of shape {indices.shape} and values of shape {values.shape} "
+            f"do not fit the size {size}"
         )
     rows = [bounded(cast(indices[dim], torch.int64), size[dim]) for dim in range(count)]
     checked = torch.stack(rows) if count > 0 else indices.long().clone()
@@ -106,7 +107,8 @@ def compressed(
         or values.shape != require_rank(plain_indices, 1, "the indices").shape + size[2:]
     ):
         raise RuntimeError(
-            f"{compressed_indices.shape} starts, {plain_indices.shape} indices and {values.shape} values do not fit the size {size}"
+            f"{compressed_indices.shape} starts, {plain_indices.shape} indices "
+            f"and {values.shape} values do not fit the size {size}"
         )
     starts = require_integral(compressed_indices)
     limits = torch.cat([starts[1:], starts.new_full([1], values.size(0))])

@@ -180,7 +180,7 @@ def det(grad: Tensor, self: Tensor) -> Tensor:
 
 
 def through_gram_matrix(grad: Tensor, factor: Tensor, upper: bool) -> Tensor:
-    """For both triangles of a Cholesky factor, from the gradient of the matrix that it stands for."""
+    """For both triangles of a Cholesky factor, from the gradient of the matrix that it factors."""
     return factor @ (grad + grad.mH) if upper else (grad + grad.mH) @ factor
 
 

@@ -273,6 +273,11 @@ def copy(self: Tensor, source: Tensor) -> Tensor:
     return self.copy_(source)
 
 
+@register_lowering(prims.select_ranks.default)
+def select_ranks(self: Tensor, dim: int, descending: bool, ranks: Tensor) -> Tensor:
+    return argsort(self, dim, descending).gather(dim, ranks)
+
+
 @register_lowering(prims.argsort.default)
 def argsort(self: Tensor, dim: int, descending: bool) -> Tensor:
     return aten.sort.stable(self, stable=True, dim=dim, descending=descending)[1]

@@ -42,7 +42,8 @@ void Readings::start(std::vector<Change> changes) {
 void Readings::count_step(CallMode mode) {
   constexpr std::int64_t spare_steps = 256;
   real_steps_ += mode == CallMode::Rehearsal ? 1 : 0;
-  if (steps_ > 0 && ++steps_ > (2 * real_steps_) + spare_steps && mode == CallMode::DryRehearsal) {
+  steps_ += steps_ > 0 ? 1 : 0;
+  if (steps_ > (2 * real_steps_) + spare_steps && mode == CallMode::DryRehearsal) {
     fail("the rehearsal does not end");
   }
 }

@@ -162,9 +162,9 @@ ir::Schema read_signature(const ScriptFunction& function) {
           function.definition != &header && default_value != nullptr &&
           default_value->is(ExpressionKind::Literal) && !default_value->literal.is_none() &&
           !ir::has_type(default_value->literal, bare.type) &&
-          !(is_number(default_value->literal) &&
-            (bare.list_size > 0 ||
-             ir::is_subtype(ir::without_none(bare.type), ir::TypeKind::Number)));
+          (!is_number(default_value->literal) ||
+           (bare.list_size == 0 &&
+            !ir::is_subtype(ir::without_none(bare.type), ir::TypeKind::Number)));
       signature.parameters.push_back(
           default_value == nullptr || is_for_another
               ? bare

@@ -13,9 +13,21 @@ from ._native import Device, Error, Function, Module, Object, Registration
 from ._source import Script
 
 __all__ = [
-    *("Calls", "Device", "Error", "Function", "Module", "Object", "Options", "Registration"),
-    *("compile", "load", "register_decomposition", "register_derivative", "script"),
-    *("prepare", "write_bundle"),
+    "Calls",
+    "Device",
+    "Error",
+    "Function",
+    "Module",
+    "Object",
+    "Options",
+    "Registration",
+    "compile",
+    "load",
+    "prepare",
+    "register_decomposition",
+    "register_derivative",
+    "script",
+    "write_bundle",
 ]
 
 _Path = str | os.PathLike[str]

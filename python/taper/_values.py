@@ -74,7 +74,8 @@ def _simplified(value: Any) -> Any:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(value, "__dlpack__"):
         return value.__dlpack__(max_version=(1, 0))
-    for kind, convert in ((Mapping, dict), (range, list), (int, int), (str, str.__str__)):
-        if isinstance(value, kind):
-            return convert(value)  # type: ignore[operator]
+    if isinstance(value, Mapping | range):
+        return dict(value) if isinstance(value, Mapping) else list(value)
+    if isinstance(value, int | str):
+        return int(value) if isinstance(value, int) else str.__str__(value)
     raise TypeError(f"a script cannot take a value of type {type(value).__name__}")

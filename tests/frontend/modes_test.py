@@ -3,7 +3,7 @@
 import enum
 
 import torch
-from taper.testing import assert_equal, raises
+from taper.testing import assert_equal
 from torch import Tensor
 
 

@@ -40,6 +40,7 @@ std::vector<TapeEntry*> Tape::entries_behind(llvm::ArrayRef<Edge> roots,
     }
   };
   llvm::for_each(roots, add);
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds to it.
   for (std::size_t next = 0; next < found.size(); ++next) {
     llvm::for_each(llvm::concat<const Edge>(found[next]->inputs, found[next]->links), add);
   }

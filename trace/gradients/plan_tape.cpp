@@ -133,6 +133,7 @@ bool PlanTape::depends_on(llvm::ArrayRef<Value> gradients, llvm::ArrayRef<Value>
     }
   };
   llvm::for_each(llvm::map_range(gradients, node_value), reach);
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds to it.
   for (std::size_t next = 0; next < reached.size(); ++next) {
     const ir::Value* value = reached[next];
     if (llvm::is_contained(wanted, value)) {

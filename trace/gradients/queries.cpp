@@ -94,7 +94,7 @@ void Tape::add_to_context(std::int64_t context, const Value& leaf, const Value& 
 
 Value Tape::answer(const ir::Node& node, llvm::ArrayRef<Value> arguments) {
   observe(operator_of(node), arguments);
-  const Value first = arguments.empty() ? Value() : arguments.front();
+  Value first = arguments.empty() ? Value() : arguments.front();
   const bool has_edge = is_tensor_value(first) && requires_gradient(first);
   const Variable* variable = is_tensor_value(first) ? find(first) : nullptr;
 

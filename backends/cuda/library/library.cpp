@@ -10,7 +10,8 @@ namespace taper::cuda {
 bool has_routine(const LibraryCall& call, llvm::ArrayRef<Value> arguments) {
   if (call.routine == Routine::Argsort) {
     const Layout& keys = tensor_of(arguments[0]);
-    return keys.rank() > 0 && keys.sizes[arguments[1].to_int()] <= KeySort::max_length;
+    const bool selects = arguments.size() > 3;
+    return !selects && keys.rank() > 0 && keys.sizes[arguments[1].to_int()] <= KeySort::max_length;
   }
   const auto dtype = [&](std::size_t index) { return tensor_of(arguments[index]).dtype; };
   return call.routine == Routine::Fft ||

@@ -123,13 +123,16 @@ def fills_few_lanes(weight: Tensor, groups: int) -> bool:
     outputs = weight.size(0) // groups
     if weight.size(1) == 1 and outputs == 1:
         return groups <= 4
-    return outputs <= 2 and weight.size(1) <= 4
+    return (outputs <= 2 and weight.size(1) <= 4) or (outputs <= 4 and weight.size(1) == 1)
 
 
 def convolve_plain(x: Tensor, weight: Tensor, bias: Optional[Tensor], geometry: Geometry) -> Tensor:
     if x.dtype != torch.float32 and (x.dtype != torch.float64 or x.is_cuda):
         return with_bias(with_patches(x, weight, geometry), bias)
-    if not x.is_cuda and fills_few_lanes(weight, geometry.groups):
+    # A few taps along a dense signal cost less than changing its layout twice.
+    is_light = x.dim() == 3 and x.stride(2) == 1 and weight.size(2) <= 4
+    is_light = is_light and weight.size(1) == 1 and weight.size(0) == geometry.groups
+    if not x.is_cuda and (fills_few_lanes(weight, geometry.groups) or is_light):
         return with_bias(with_sum(x, weight, geometry), bias)
     return with_library(x, weight, bias, geometry)
 

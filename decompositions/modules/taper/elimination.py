@@ -52,6 +52,43 @@ def solve_factored(lu: Tensor, pivots: Tensor, b: Tensor, left: bool, adjoint: b
     return x if left else x.mH
 
 
+def is_tiny_system(a: Tensor, b: Tensor) -> bool:
+    """A batch of them, which generated code solves in less time than LAPACK takes to be called."""
+    if a.is_complex() or a.dim() == 2 or a.size(-1) < 1 or a.size(-1) > 4:
+        return False
+    return b.size(-1) >= 1 and b.size(-1) <= 4
+
+
+def solve_tiny(a: Tensor, b: Tensor) -> Tuple[Tensor, Tensor]:
+    """Gaussian elimination with row swaps, written out. Also gives `first_zero_pivot`."""
+    size, batch = a.size(-1), common_batch(a, b)
+    rows = [
+        list(left.unbind(-1)) + list(right.unbind(-1))
+        for left, right in zip(with_batch(a, batch).unbind(-2), with_batch(b, batch).unbind(-2))
+    ]
+    for k in range(size):
+        for i in range(k + 1, size):
+            swaps = rows[i][k].abs() > rows[k][k].abs()
+            for j in range(k, len(rows[k])):
+                upper, lower = rows[k][j], rows[i][j]
+                rows[k][j] = prims.where(swaps, lower, upper)
+                rows[i][j] = prims.where(swaps, upper, lower)
+        for i in range(k + 1, size):
+            factor = torch.where(rows[k][k] == 0, 0.0, rows[i][k] / rows[k][k])
+            for j in range(k + 1, len(rows[k])):
+                rows[i][j] = prims.sub(rows[i][j], prims.mul(factor, rows[k][j]))
+
+    info = torch.zeros_like(rows[0][0], dtype=torch.int32)
+    for k in range(size - 1, -1, -1):
+        info = torch.where(rows[k][k] == 0, k + 1, info)
+        for j in range(size, len(rows[k])):
+            for i in range(k + 1, size):
+                rows[k][j] = prims.sub(rows[k][j], prims.mul(rows[k][i], rows[i][j]))
+            rows[k][j] = prims.div(rows[k][j], rows[k][k])
+    columns = [torch.stack([row[j] for row in rows], -1) for j in range(size, len(rows[0]))]
+    return torch.stack(columns, -2).mT, info
+
+
 def first_zero_pivot(lu: Tensor) -> Tensor:
     """Its place on the diagonal, counting from 1, or 0 if there is none."""
     diagonal = lu.diagonal(0, -2, -1)

@@ -79,6 +79,15 @@ def compacted(values: Tensor, mask: Tensor) -> Tensor:
     return prims.view(result, [count], [1], 0)
 
 
+def passed_bounds(bounds: Tensor, count: int) -> Tensor:
+    """For each position below `count`, how many of the rising `bounds` are at or before it."""
+    if bounds.is_cuda:  # There, a search for each position is cheaper than a scatter.
+        return torch.searchsorted(bounds, torch.arange(count, device=bounds.device), right=True)
+    marks = bounds.new_zeros([count + 1])
+    prims.scatter_(marks, [0], [bounds.clamp(0, count)], torch.ones_like(bounds), "sum")
+    return prims.scan(marks[:count], 0, "sum")
+
+
 def unraveled(positions: Tensor, size: List[int]) -> List[Tensor]:
     """The coordinates of positions that count through this size in row-major order."""
     coordinates: List[Tensor] = []

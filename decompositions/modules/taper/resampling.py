@@ -7,9 +7,9 @@ import math
 from typing import List, Optional, Tuple
 
 import torch
-from taper.dims import along, any_below, require_images, require_rank
+from taper.dims import along, any_below, product, replaced, require_images, require_rank
 from taper.indexing import take_at
-from taper.layout import in_format_of
+from taper.layout import in_format_of, is_channels_last
 from taper.promotion import cast, require_floating, widen
 from torch import Tensor
 
@@ -74,34 +74,62 @@ def taps(position: Tensor, cubic: bool) -> Tuple[List[Tensor], List[Tensor]]:
     ]
 
 
-def rounded_weights(weights: Tensor, dtype: torch.dtype) -> Tensor:
-    """As precise as PyTorch's for an image of `dtype`. For bytes, that is 16-bit fixed point."""
+def weighted(x: Tensor, weights: Tensor, dtype: torch.dtype) -> Tuple[Tensor, Tensor]:
+    """Weights as precise as PyTorch's for an image of `dtype`, and their bits after the point.
+
+    For bytes, they are 16-bit fixed point.
+    """
     if dtype != torch.uint8:
-        return cast(cast(weights, dtype), weights.dtype)
-    unit = torch.exp2(torch.log2(32767.5 / weights.max()).floor())
-    return torch.round(weights * unit) / unit
+        return cast(cast(weights, dtype), x.dtype), prims.number(0)
+    bits = torch.log2(32767.5 / weights.max()).floor()
+    return cast(torch.round(weights * torch.exp2(bits)), torch.int32), cast(bits, torch.int32)
+
+
+def rounded(total: Tensor, bits: Tensor) -> Tensor:
+    if total.is_floating_point():
+        return total
+    return cast((((total >> (bits - 1)) + 1) >> 1).clamp(0, 255), torch.uint8)
+
+
+def places(x: Tensor, count: int) -> Tensor:
+    return cast(prims.iota(count), x.dtype if x.is_floating_point() else torch.float64)
+
+
+def interpolation_taps(
+    x: Tensor, dim: int, count: int, step: float, cubic: bool, align_corners: bool
+) -> Tuple[List[Tensor], List[Tensor]]:
+    place = places(x, count)
+    position = place * step if align_corners else (place + 0.5) * step - 0.5
+    points, weights = taps(position if cubic else position.clamp_min(0), cubic)
+    return [cast(at, torch.int64).clamp(0, x.size(dim) - 1) for at in points], weights
+
+
+def as_slices(x: Tensor, dim: int) -> Tensor:
+    """With three dimensions: those before `dim`, it, and those after."""
+    return x.reshape(product(x.shape[:dim]), x.size(dim), product(x.shape[dim + 1 :]))
 
 
 def interpolate_along(
-    x: Tensor,
-    dim: int,
-    count: int,
-    step: float,
-    cubic: bool,
-    align_corners: bool,
-    dtype: torch.dtype,
+    x: Tensor, dim: int, points: List[Tensor], weights: List[Tensor], dtype: torch.dtype
 ) -> Tensor:
-    place = cast(prims.iota(count), x.dtype)
-    position = place * step if align_corners else (place + 0.5) * step - 0.5
-    points, weights = taps(position if cubic else position.clamp_min(0), cubic)
-    if dtype != x.dtype:
-        weights = rounded_weights(torch.stack(weights), dtype).unbind()
-    terms = [
-        x.index_select(dim, cast(at, torch.int64).clamp(0, x.size(dim) - 1))
-        * along(weight, dim, x.dim())
-        for at, weight in zip(points, weights)
-    ]
-    return added(terms)
+    bits, size = prims.number(0), replaced(x.size(), dim, points[0].size(0))
+    if dtype != x.dtype or dtype == torch.uint8:
+        stacked, bits = weighted(x, torch.stack(weights), dtype)
+        weights = stacked.unbind()
+    width = product(x.shape[dim + 1 :])
+    if dim + 2 == x.dim() and width < 8:  # So few channels fill no vector.
+        x = x.flatten(dim)
+        points = [(at[:, None] * width + prims.iota(width)).flatten() for at in points]
+        weights = [weight.repeat_interleave(width) for weight in weights]
+    terms = [x.index_select(dim, at) * along(w, dim, x.dim()) for at, w in zip(points, weights)]
+    return rounded(added(terms), bits).view(size)
+
+
+def added(terms: List[Tensor]) -> Tensor:
+    total = terms[0]
+    for term in terms[1:]:
+        total = total + term
+    return total
 
 
 def filter_kernel(distance: Tensor, mode: str) -> Tensor:
@@ -110,30 +138,54 @@ def filter_kernel(distance: Tensor, mode: str) -> Tensor:
     return cubic_kernel(distance, -0.5) if mode == "cubic" else 1 - distance
 
 
+def window_sums(
+    x: Tensor, dim: int, index: Tensor, counts: Tensor, weights: Optional[Tensor]
+) -> Tensor:
+    """For each row of `index`, the weighted sum of those elements along `dim` that count."""
+    shape = index.size() + [1] * (x.dim() - dim - 1)
+    terms = take_at(x, dim, [index.clamp_max(x.size(dim) - 1)])
+    if weights is not None:
+        terms = terms * weights.view(shape)
+    if terms.is_floating_point():
+        terms = torch.where(counts.view(shape), terms, 0)
+    return prims.reduce(terms, [dim + 1], "sum").squeeze(dim + 1)
+
+
 def filter_along(
     x: Tensor, dim: int, count: int, step: float, mode: str, dtype: torch.dtype
 ) -> Tensor:
     """Interpolation with antialiasing: when shrinking, the kernel widens by the same factor."""
     stretch = max(step, 1.0)
     radius = 3.0 if mode == "lanczos" else 2.0 if mode == "cubic" else 1.0
-    centre = ((cast(prims.iota(count), x.dtype) + 0.5) * step).unsqueeze(1)
+    centre = ((places(x, count) + 0.5) * step).unsqueeze(1)
     first = cast(centre - radius * stretch + 0.5, torch.int64).clamp_min(0)
     index = first + prims.iota(2 * math.ceil(radius * stretch) + 1)
     distance = (index - centre + 0.5).abs() / stretch
     counts = (distance < radius) & (index < x.size(dim))
     weights = torch.where(counts, filter_kernel(distance, mode), 0)
-    weights = rounded_weights(weights / weights.sum(1, keepdim=True), dtype)
+    weights, bits = weighted(x, weights / weights.sum(1, keepdim=True), dtype)
+    if dtype != torch.uint8:
+        return window_sums(x, dim, index, counts, weights)
+    # Bytes cannot be gathered into vectors, so whole slices are.
+    slices = as_slices(x, dim)
+    if slices.size(2) >= 8:
+        result = rounded(window_sums(slices.contiguous(), 1, index, counts, weights), bits)
+    else:
+        rows = slices.flatten(1).t().contiguous().view(x.size(dim), slices.size(0) * slices.size(2))
+        result = rounded(window_sums(rows, 0, index, counts, weights), bits)
+        result = result.view(count * slices.size(2), slices.size(0)).t().contiguous()
+    return result.view(replaced(x.size(), dim, count))
 
-    shape = index.size() + [1] * (x.dim() - dim - 1)
-    terms = take_at(x, dim, [index.clamp_max(x.size(dim) - 1)]) * weights.view(shape)
-    return torch.where(counts.view(shape), terms, 0).sum(dim + 1)
+
+def in_memory_order(x: Tensor, rank: int) -> Tuple[Tensor, int]:
+    """A view of images whose last dimension is their densest, and its first spatial dimension."""
+    if x.dim() == rank + 2 and is_channels_last(x):
+        return x.movedim(1, -1), 1
+    return x, x.dim() - rank
 
 
-def added(terms: List[Tensor]) -> Tensor:
-    total = terms[0]
-    for term in terms[1:]:
-        total = total + term
-    return total
+def in_image_order(result: Tensor, first: int, rank: int) -> Tensor:
+    return result if first + rank == result.dim() else result.movedim(-1, 1)
 
 
 def resize_smoothly(
@@ -144,22 +196,24 @@ def resize_smoothly(
     align_corners: bool,
     antialias: bool,
 ) -> Tensor:
-    cubic = mode == "cubic"
-    is_bytes = x.dtype == torch.uint8 and len(size) == 2
-    result = cast(x, torch.float64) if is_bytes else widen(require_floating(x))
-    for dim in range(x.dim() - 1, 1, -1):
-        count = size[dim - 2]
-        step = spacing(x.size(dim), count, factors[dim - 2], align_corners)
+    cubic, rank = mode == "cubic", len(size)
+    is_bytes = x.dtype == torch.uint8 and rank == 2
+    result, first = in_memory_order(x if is_bytes else widen(require_floating(x)), rank)
+    # Gathering along the last dimension costs most, so that is done on the fewest rows. Bytes are
+    # rounded after each pass, which fixes their order.
+    shrinks = not is_bytes and size[0] < x.size(2)
+    for axis in list(range(rank)) if shrinks else list(range(rank - 1, -1, -1)):
+        count, dim = size[axis], first + axis
+        step = spacing(x.size(axis + 2), count, factors[axis], align_corners)
         # Only the plain cubic heeds a factor that leaves the size as it is, such as 1.3 for 2.
-        if count == x.size(dim) and (step == 1.0 or not cubic or antialias or is_bytes):
+        if count == x.size(axis + 2) and (step == 1.0 or not cubic or antialias or is_bytes):
             continue
         if antialias:
             result = filter_along(result, dim, count, step, mode, x.dtype)
         else:
-            result = interpolate_along(result, dim, count, step, cubic, align_corners, x.dtype)
-        if is_bytes:
-            result = (result + 0.5).floor().clamp(0, 255)
-    return prims.convert(result, x.dtype)
+            points, weights = interpolation_taps(result, dim, count, step, cubic, align_corners)
+            result = interpolate_along(result, dim, points, weights, x.dtype)
+    return prims.convert(in_image_order(result, first, rank), x.dtype)
 
 
 def resize(

@@ -5,6 +5,7 @@ from typing import List, Tuple
 import torch
 from taper.composite import kind_of, parts_as, wrap
 from taper.dims import along
+from taper.indexing import passed_bounds
 from taper.promotion import cast
 from torch import Tensor
 
@@ -25,9 +26,7 @@ def coo(indices: Tensor, values: Tensor, size: List[int], is_coalesced: bool = F
 
 def owners(starts: Tensor, count: int) -> Tensor:
     """Which run each of `count` entries lies in."""
-    steps = torch.zeros([count + 1], dtype=torch.int64)
-    ends = cast(starts[1:], torch.int64)
-    return steps.index_add_(0, ends, torch.ones_like(ends)).cumsum(0)[:count]
+    return passed_bounds(cast(starts[1:], torch.int64), count)
 
 
 def starts_of(runs: Tensor, count: int) -> Tensor:

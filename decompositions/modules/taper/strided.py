@@ -101,7 +101,7 @@ def _forwards(grad: Tensor, part: Strided) -> Strided:
 
 
 def _spread(grad: Tensor, view: Strided, whole: Strided) -> Tensor:
-    """A tensor of the whole's size. The view may reach outside it, and either may overlap itself."""
+    """Of the whole's size. The view may reach outside that, and either may overlap itself."""
     if grad.numel() == 0 or 0 in whole.size:
         return filled(whole.size, 0, grad.dtype)
     repeats = [dim for dim in _long_dims(view) if view.stride[dim] == 0]

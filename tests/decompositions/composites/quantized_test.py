@@ -3,7 +3,7 @@ from typing import List
 import torch
 import torch.nn.functional as F
 from taper.composite import wrap
-from taper.testing import assert_close, assert_equal, raises
+from taper.testing import assert_equal, raises
 
 
 def integers(size: List[int], low: int):

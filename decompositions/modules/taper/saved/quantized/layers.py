@@ -1,4 +1,4 @@
-"""The `quantized::` operators with weights. `frontend/archive/packed_parameters.h` has their tuples."""
+"""`quantized::` operators with weights, whose tuples `frontend/archive/packed_parameters.h` has."""
 
 from typing import List, Optional, Tuple
 

@@ -45,7 +45,7 @@ def _joined_masks(
 def _heads(
     x: Tensor, extra: Optional[Tensor], fixed: Optional[Tensor], heads: int, adds_zero: bool
 ) -> Tensor:
-    """As batch, heads, length, features. `extra` is one more step, and `fixed` replaces them all."""
+    """As batch, heads, length, features. `extra` is one more step, and `fixed` replaces all."""
     if extra is not None and fixed is not None:
         raise AssertionError("a bias cannot be added to static keys or values")
     steps = x if extra is None else torch.cat([x, extra.expand(1, x.size(1), x.size(2))])
@@ -91,7 +91,8 @@ def multi_head_attention_forward(
         )
     if query.size(-1) != embed_dim_to_check or embed_dim_to_check % num_heads != 0:
         raise AssertionError(
-            f"expected {embed_dim_to_check} features in {num_heads} heads, but got shape {query.shape}"
+            f"expected {embed_dim_to_check} features in {num_heads} heads, "
+            f"but got shape {query.shape}"
         )
     if is_causal and attn_mask is None:
         raise RuntimeError("is_causal only describes attn_mask, which must be given")

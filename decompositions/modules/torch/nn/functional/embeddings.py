@@ -4,6 +4,7 @@ from typing import Optional
 
 import torch
 from taper.indexing import padding_row
+from taper.promotion import require_floating
 from torch import Tensor
 
 aten = torch.ops.aten
@@ -50,6 +51,10 @@ def embedding_bag(
         per_sample_weights = per_sample_weights.flatten()
     if max_norm is not None:
         aten.embedding_renorm_(weight, input, max_norm, norm_type)
+
+    if offsets is None and padding_idx is None and per_sample_weights is None and mode != "max":
+        vectors = torch.embedding(require_floating(weight), input, -1, scale_grad_by_freq)
+        return vectors.sum(1) if mode == "sum" or input.size(1) == 0 else vectors.mean(1)
 
     rows = torch.arange(input.size(0), device=input.device)
     starts = rows * input.size(1) if offsets is None else offsets
