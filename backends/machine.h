@@ -40,6 +40,8 @@ class Machine {
     /// If set, the planner fixes the order of each floating reduction, so that its bits do not
     /// depend on fusion. One along memory then keeps this many partial results.
     int reduction_lanes = 0;
+    /// Without those, a sum of up to so many elements that is not split stays in float32.
+    std::int64_t longest_narrow_sum = 0;
   };
 
   virtual ~Machine() = default;

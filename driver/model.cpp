@@ -133,7 +133,11 @@ Model::Methods Model::bind_methods() const {
   // Moving a tensor changes its storage, which is how the freezer knows it.
   std::vector<std::unique_ptr<ir::Graph>> graphs;
   for (const ir::Graph* body : bodies) {
-    passes::run_pass("freeze", *graphs.emplace_back(ir::clone(*body)), options);
+    ir::Graph& graph = *graphs.emplace_back(ir::clone(*body));
+    if (options.relocation != nullptr) {
+      passes::keep_moves_to_cpu(graph, options.environment.operators);
+    }
+    passes::run_pass("freeze", graph, options);
   }
 
   Methods methods;

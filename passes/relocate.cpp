@@ -4,6 +4,7 @@
 
 #include "core/device.h"
 #include "core/dict.h"
+#include "core/format.h"
 #include "core/value.h"
 #include "passes/editing.h"
 #include "passes/passes.h"
@@ -21,6 +22,32 @@ void relocate_type(ir::Value* value) {
 }
 
 }  // namespace
+
+void keep_moves_to_cpu(ir::Graph& graph, const OperatorRegistry& operators) {
+  const auto names_cpu = [](const ir::Value* value) {
+    const bool is_parsed =
+        value->node() != nullptr && symbol_of(*value->node()) == "aten::device"_symbol;
+    const Value* constant = ir::constant_of(is_parsed ? value->node()->input(0) : value);
+    return constant != nullptr && (is_parsed || constant->kind() == Value::Kind::Device) &&
+           str(*constant) == "cpu";
+  };
+  const auto asks_nothing = [](const ir::Value* value) {
+    const Value* constant = ir::constant_of(value);
+    return constant != nullptr &&
+           (constant->is_none() || (constant->kind() == Value::Kind::Bool && !constant->to_bool()));
+  };
+  std::vector<ir::Node*> moves;
+  ir::walk(graph.body(), [&](ir::Node& node) {
+    if (symbol_of(node) == "aten::to"_symbol && llvm::any_of(node.inputs(), names_cpu) &&
+        llvm::count_if(node.inputs(), asks_nothing) + 2 == std::ssize(node.inputs())) {
+      moves.push_back(&node);
+    }
+  });
+  for (ir::Node* node : moves) {
+    replace_node(*node,
+                 ir::Builder(*node).apply(*operators.find("aten::cpu"), node->input(0)).output());
+  }
+}
 
 void relocate(ir::Graph& graph, const Options& options) {
   if (options.relocation == nullptr) {

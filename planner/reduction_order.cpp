@@ -202,6 +202,18 @@ class OrderChooser {
 }  // namespace
 
 void fix_reduction_orders(Trace& trace, const Machines& machines) {
+  for (Step& step : trace.steps) {
+    const std::int64_t longest =
+        step.kind == StepKind::Reduce ? machines[step].traits().longest_narrow_sum : 0;
+    if (longest > 0 && step.opcode == Opcode::Add &&
+        real_dtype(step.layout.dtype) == DType::Float32) {
+      // Along memory, many more threads share it.
+      step.order.is_narrow = kernel::reduction_length(step) <=
+                                 (kernel::reduces_along_memory(step) ? 32 : 1) * longest &&
+                             machines[step].reduction_parts(step) == 1;
+    }
+  }
+
   const auto needs_order = [&](const Step& step) {
     return step.kind == StepKind::Reduce && category_of(step.layout.dtype) >= Category::Floating &&
            machines[step].traits().reduction_lanes > 0;

@@ -13,6 +13,9 @@
 namespace taper::cuda {
 namespace {
 
+// On each multiprocessor. Left to itself, ptxas would rather spill than pass 32 registers.
+constexpr int resident_threads = 1024;
+
 using kernel::Axis;
 using kernel::AxisSet;
 using kernel::Expr;
@@ -47,8 +50,9 @@ class SourceWriter {
     finish_row();
 
     std::string text = fmt::format(
-        "extern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n{}}}\n",
-        schedule_.threads(), name, fmt::join(parameters_.declarations(), ",\n    "), body_);
+        "extern \"C\" __global__ void __launch_bounds__({}, {}) {}(\n    {}) {{\n{}}}\n",
+        schedule_.threads(), resident_threads / schedule_.threads(), name,
+        fmt::join(parameters_.declarations(), ",\n    "), body_);
     const Grid grid = schedule_.grid(kernel_);
     const std::int64_t totals = schedule_.scan_span == 0
                                     ? 0

@@ -12,7 +12,9 @@ class Machine : public taper::Machine {
   /// The threads are for the library calls that go to the host and back.
   Machine(int threads, CompileGate& gate) : threads_(threads), compiler_(gate) {}
 
-  Traits traits() const override { return {.takes_varying_sizes = false}; }
+  Traits traits() const override {
+    return {.takes_varying_sizes = false, .longest_narrow_sum = 1 << 13};
+  }
   bool claims(const Step& step) const override;
   int reduction_parts(const Step& reduction) const override;
   bool starves(const Step& reduction, std::int64_t rows, std::int64_t rest) const override;

@@ -36,9 +36,13 @@ __device__ inline bfloat16 narrow_bfloat16(float value) {
   return value != value ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
-// CUDA's pow may be a little off even where the answer is a whole power of 2.
-__device__ inline float power(float a, float b) { return a == 2 ? exp2f(b) : powf(a, b); }
-__device__ inline double power(double a, double b) { return a == 2 ? exp2(b) : pow(a, b); }
+// CUDA's pow and exp2 may be a little off even where the answer is a whole power of 2.
+__device__ inline float power(float a, float b) {
+  return a != 2 ? powf(a, b) : b == rintf(b) && fabsf(b) < 4096 ? ldexpf(1.0f, int(b)) : exp2f(b);
+}
+__device__ inline double power(double a, double b) {
+  return a != 2 ? pow(a, b) : b == rint(b) && fabs(b) < 4096 ? ldexp(1.0, int(b)) : exp2(b);
+}
 
 // A GPU has no instruction to divide integers. `inverse` is a multiplier and, above it, a shift.
 __device__ inline int divide(int index, int64 inverse) {

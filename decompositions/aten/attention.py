@@ -1,17 +1,20 @@
 """Attention, and the fused operators that torch.nn's transformer modules call."""
 
 import math
-from typing import Optional, Tuple
+from typing import List, Optional, Tuple
 
 import torch
 from taper import register_decomposition
-from taper.dims import require_rank
+from taper.dims import product, require_rank
 from taper.matrices import matrix_product, require_matrices, require_same_dtype, wide_product
 from taper.promotion import cast, dtype_name, require_floating, widen
 from torch import Tensor
 
 aten = torch.ops.aten
 prims = torch.ops.prims
+
+# Where scores are stored, as on a GPU, the queries go in parts that have about this many.
+MOST_SCORES = 1 << 24
 
 
 def score_factor(query: Tensor, scale: Optional[float]) -> float:
@@ -96,6 +99,31 @@ def suits_blocks(query: Tensor, key: Tensor, value: Tensor, enable_gqa: bool) ->
     return query.shape[:-2] == key.shape[:-2]
 
 
+def attend_at_once(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Optional[Tensor],
+    dropout_p: float,
+    is_causal: bool,
+    first_row: int,
+    scale: Optional[float],
+) -> Tensor:
+    scores = attention_scores(query, key, scale)
+    if is_causal:
+        rows = prims.iota(query.size(-2)).unsqueeze(1) + first_row
+        scores = torch.where(prims.iota(key.size(-2)) <= rows, scores, -math.inf)
+    if mask is not None:
+        scores = scores + additive(mask, query).expand(scores.shape)
+
+    weights = attention_weights(scores)
+    if dropout_p != 0:
+        weights = torch.dropout(weights, dropout_p, True)
+    # On a GPU the weights are rounded for the tensor cores, as PyTorch's are.
+    value = value if value.is_cuda else widen(value)
+    return cast(matrix_product(cast(weights, value.dtype), value), query.dtype)
+
+
 @register_decomposition(aten.scaled_dot_product_attention.default)
 def scaled_dot_product_attention(
     query: Tensor,
@@ -116,19 +144,19 @@ def scaled_dot_product_attention(
     if enable_gqa:
         key, value = shared_heads(key, query.size(-3)), shared_heads(value, query.size(-3))
 
-    scores = attention_scores(query, key, scale)
-    if is_causal:
-        is_past = prims.iota(key.size(-2)) <= prims.iota(query.size(-2)).unsqueeze(1)
-        scores = torch.where(is_past, scores, -math.inf)
-    if attn_mask is not None:
-        scores = scores + additive(attn_mask, query).expand(scores.shape)
-
-    weights = attention_weights(scores)
-    if dropout_p != 0:
-        weights = torch.dropout(weights, dropout_p, True)
-    # On a GPU the weights are rounded for the tensor cores, as PyTorch's are.
-    value = value if value.is_cuda else widen(value)
-    result = cast(matrix_product(cast(weights, value.dtype), value), query.dtype)
+    length = query.size(-2)
+    rows = MOST_SCORES // max(product(query.shape[:-2]) * key.size(-2), 1) + 1
+    if length <= rows:
+        result = attend_at_once(query, key, value, attn_mask, dropout_p, is_causal, 0, scale)
+    else:
+        parts: List[Tensor] = []
+        for first in range(0, length, rows):
+            mask, seen = attn_mask, first + rows if is_causal else key.size(-2)
+            if mask is not None and mask.dim() > 1 and mask.size(-2) > 1:
+                mask = mask.expand(mask.shape[:-2] + [length, -1])[..., first : first + rows, :]
+            q, k, v = query[..., first : first + rows, :], key[..., :seen, :], value[..., :seen, :]
+            parts.append(attend_at_once(q, k, v, mask, dropout_p, is_causal, first, scale))
+        result = torch.cat(parts, -2)
 
     # Heads that were split from one axis can be merged again with a view.
     if query.dim() == 4 and result.shape == query.shape and query.stride(1) < query.stride(2):

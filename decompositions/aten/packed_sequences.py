@@ -24,7 +24,7 @@ def pack_padded_sequence(
             f"{lengths.numel()} sequences of up to {longest} steps do not fit shape {input.shape}"
         )
     is_running = prims.iota(longest).unsqueeze(1) < lengths
-    return steps[:longest][is_running], is_running.sum(1)
+    return steps[:longest][is_running], is_running.sum(1).cpu()
 
 
 @register_decomposition(aten._pad_packed_sequence.default)
@@ -41,4 +41,4 @@ def pad_packed_sequence(
     rows = torch.where(is_running, counts.cumsum(0) - counts + sequences, 0)
     is_kept = is_running.view(rows.shape + [1] * (data.dim() - 1))
     padded = torch.where(is_kept, data[rows], constant(padding_value, data.dtype))
-    return padded.transpose(0, 1) if batch_first else padded, is_running.sum(0)
+    return padded.transpose(0, 1) if batch_first else padded, is_running.sum(0).cpu()

@@ -37,14 +37,15 @@ def libraries_of(program: Path) -> dict[str, Path]:
 def contents(program: Path, cases: Path) -> dict[str, Path]:
     """Where each member of the archive comes from."""
     patterns = ["LICENSE", "benchmarks/*.py", "benchmarks/gpu_operators.txt", "tools/gpu/*.py"]
-    patterns.append("tests/backends/cuda/schedules.test")
+    patterns += [f"tests/backends/cuda/{name}.test" for name in ("schedules", "shapes")]
     files = [file for pattern in patterns for file in ROOT.glob(pattern)]
     members = {str(file.relative_to(ROOT)): file for file in files}
     members |= {"libexec/taper-run": program, **libraries_of(program)}
     lapack = next(Path("/usr/lib").glob("*/openblas-serial/libopenblas.so.0"))
     members |= {f"lib/{lapack.name}": lapack, **libraries_of(lapack)}
     if cases.is_dir():
-        members |= {f"conformance/{name}": cases / name for name in ("check.py", "cases")}
+        parts = [cases / name for name in ("check.py", "cases", "wanted")]
+        members |= {f"conformance/{part.name}": part for part in parts if part.exists()}
         members["conformance/disputed.txt"] = ROOT / "tests" / "conformance" / "disputed.txt"
     else:
         print(f"warning: there are no conformance cases in {cases}", file=sys.stderr)

@@ -51,6 +51,21 @@ def check_schedules(_: argparse.Namespace) -> bool:
     return subprocess.run([RUNNER, SCHEDULES], stdout=subprocess.DEVNULL).returncode == 0
 
 
+def check_shapes(_: argparse.Namespace) -> bool:
+    """A function and its gradient at many sizes, against the CPU."""
+    return (
+        subprocess.run(
+            [RUNNER, SCHEDULES.with_stem("shapes")], stdout=subprocess.DEVNULL
+        ).returncode
+        == 0
+    )
+
+
+def check_a_few(options: argparse.Namespace) -> bool:
+    """For an early verdict."""
+    return check_conformance(argparse.Namespace(sample=50 * options.sample, only=""))
+
+
 def check_conformance(options: argparse.Namespace) -> bool:
     folder = BUNDLE / "conformance"
     if not folder.exists():
@@ -112,6 +127,8 @@ def check_models(options: argparse.Namespace) -> bool:
 
 PARTS = {
     "schedules": check_schedules,
+    "shapes": check_shapes,
+    "few": check_a_few,
     "conformance": check_conformance,
     "sanitizer": check_under_sanitizer,
     "fused": check_fused,

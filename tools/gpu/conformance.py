@@ -20,7 +20,7 @@ class Conformance:
     def __init__(self, folder: Path, disputed: Path) -> None:
         self.check = runpy.run_path(str(folder / "check.py"))
         skipped = set(re.findall(r"^\S+", disputed.read_text(encoding="utf-8"), re.M))
-        cases = self.check["read_cases"]([folder / "cases"])
+        cases = self.check["read_cases"]([folder / "cases", *folder.glob("wanted/*.jsonl.gz")])
         self.cases = [case for case in cases if case["id"] not in skipped]
 
     def chosen(self, sample: int, only: str) -> list[Case]:

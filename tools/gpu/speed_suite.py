@@ -30,7 +30,8 @@ def functions_in(script: Path) -> dict[str, ast.FunctionDef]:
 
 def workload_names() -> list[str]:
     functions = functions_in(WORKLOADS)
-    return [name for name in functions if f"{name}_inputs" in functions]
+    fixed = {name for name, function in functions.items() if not function.args.args}
+    return [name for name in functions if f"{name}_inputs" in fixed]
 
 
 class Workload:

@@ -10,6 +10,7 @@
 #include <cuda.h>
 
 #include "tests/cuda/stand_in/fiber.h"
+#include "tests/cuda/stand_in/global_races.h"
 #include "tests/cuda/stand_in/refusal.h"
 
 // Kernels know these as threadIdx, blockIdx, blockDim and gridDim.
@@ -75,8 +76,10 @@ class BlockRunner {
 
   void run_block() {
     fill_with_garbage(launch_.module->shared_memory);
+    races_.block = races_.now;
     do {
       ++interval_;
+      races_.interval = races_.now;
       for (std::size_t first = 0; first < threads_.size(); first += warp_size) {
         const std::size_t lanes = std::min<std::size_t>(warp_size, threads_.size() - first);
         run_warp(std::span(threads_).subspan(first, lanes));
@@ -100,7 +103,7 @@ class BlockRunner {
   void check(Range range, Access access) {
     for (const Range& allocation : recent_) {
       if (allocation.contains(range)) {
-        return;
+        return check_for_global_race(range, access);
       }
     }
     if (launch_.module->shared_memory.contains(range)) {
@@ -135,11 +138,14 @@ class BlockRunner {
 
   /// Until its threads reach a barrier or return.
   void run_warp(std::span<GpuThread> warp) {
+    races_.warp = races_.now;
     while (true) {
+      races_.round = races_.now;
       for (GpuThread& thread : warp) {
         current_ = &thread;
         simulated_thread_index = thread.index;
         thread.fiber->resume();
+        ++races_.now;
         if (fault_) {
           abandon(*fault_);
         }
@@ -181,6 +187,16 @@ class BlockRunner {
             memory_.describe(range));
     }
     recent_[misses_++ % recent_.size()] = allocation;
+    check_for_global_race(range, access);
+  }
+
+  void check_for_global_race(Range range, Access access) {
+    const char* const other =
+        access == Access::Atomic ? nullptr : races_.race_with(range, access == Access::Write);
+    if (other != nullptr) {
+      fault(CUDA_ERROR_LAUNCH_FAILED, "{} global memory that another thread {}, in no fixed order",
+            access == Access::Read ? "reads" : "writes", other);
+    }
   }
 
   void check_for_race(Range range, Access access) {
@@ -230,6 +246,7 @@ class BlockRunner {
 
   std::vector<SharedUse> shared_uses_;
   std::uint64_t interval_ = 0;
+  GlobalRaces races_;
 };
 
 /// A lane whose source would be outside its group of `width` lanes gets its own value back, except

@@ -155,21 +155,38 @@ SIMULATED_ORDER(unsigned long long)
   SIMULATED_INLINE float name floats { return name##f arguments; }
 #define SIMULATED_UNARY(name) SIMULATED_FUNCTION(name, (double), (float x), (x))
 #define SIMULATED_BINARY(name) SIMULATED_FUNCTION(name, (double, double), (float x, float y), (x, y))
-SIMULATED_UNARY(fabs) SIMULATED_UNARY(sqrt) SIMULATED_UNARY(cbrt)
+SIMULATED_UNARY(fabs) SIMULATED_UNARY(sqrt)
 SIMULATED_UNARY(floor) SIMULATED_UNARY(ceil) SIMULATED_UNARY(trunc)
 SIMULATED_UNARY(round) SIMULATED_UNARY(rint) SIMULATED_UNARY(nearbyint)
-SIMULATED_UNARY(exp) SIMULATED_UNARY(exp2) SIMULATED_UNARY(exp10) SIMULATED_UNARY(expm1)
-SIMULATED_UNARY(log) SIMULATED_UNARY(log2) SIMULATED_UNARY(log10) SIMULATED_UNARY(log1p)
-SIMULATED_UNARY(sin) SIMULATED_UNARY(cos) SIMULATED_UNARY(tan)
-SIMULATED_UNARY(asin) SIMULATED_UNARY(acos) SIMULATED_UNARY(atan)
-SIMULATED_UNARY(sinh) SIMULATED_UNARY(cosh) SIMULATED_UNARY(tanh)
-SIMULATED_UNARY(asinh) SIMULATED_UNARY(acosh) SIMULATED_UNARY(atanh)
-SIMULATED_UNARY(erf) SIMULATED_UNARY(erfc) SIMULATED_UNARY(lgamma) SIMULATED_UNARY(tgamma)
-SIMULATED_BINARY(pow) SIMULATED_BINARY(atan2) SIMULATED_BINARY(hypot)
 SIMULATED_BINARY(fmod) SIMULATED_BINARY(remainder) SIMULATED_BINARY(fmin) SIMULATED_BINARY(fmax)
 SIMULATED_BINARY(copysign) SIMULATED_BINARY(nextafter)
 SIMULATED_FUNCTION(fma, (double, double, double), (float x, float y, float z), (x, y, z))
 SIMULATED_FUNCTION(ldexp, (double, int), (float x, int exponent), (x, exponent))
+
+// The rest are off, up or down, by as many ulp as CUDA's guide allows a float, and a double by one.
+// Zeros, ones, subnormals and what is not finite stay as they are, and no result crosses 1.
+template <typename Bits, typename Real>
+SIMULATED_INLINE Real off_by(int ulp, Real exact) {
+  const Bits bits = __builtin_bit_cast(Bits, exact);
+  const bool goes_up = (bits * 0x9E3779B97F4A7C15ULL) >> 63;
+  const Real moved = __builtin_bit_cast(Real, Bits(goes_up ? bits + ulp : bits - ulp));
+  const bool stays = !__builtin_isnormal(exact) || !__builtin_isnormal(moved) ||
+                     (fabs(exact) - 1) * (fabs(moved) - 1) <= 0;
+  return stays ? exact : moved;
+}
+
+#define SIMULATED_INEXACT(name, ulp, doubles, floats, arguments) \
+  __attribute__((visibility("default"))) double host_##name doubles noexcept asm(#name); \
+  SIMULATED_INLINE double name doubles { return off_by<unsigned long long>(1, host_##name arguments); } \
+  SIMULATED_INLINE float name##f floats { return off_by<unsigned>(ulp, float(host_##name arguments)); }
+#define SIMULATED_ROUGH(name, ulp) SIMULATED_INEXACT(name, ulp, (double x), (float x), (x))
+SIMULATED_ROUGH(exp, 2) SIMULATED_ROUGH(expm1, 1) SIMULATED_ROUGH(log, 1) SIMULATED_ROUGH(log1p, 1)
+SIMULATED_ROUGH(log2, 1) SIMULATED_ROUGH(log10, 2) SIMULATED_ROUGH(sin, 2) SIMULATED_ROUGH(cos, 2)
+SIMULATED_ROUGH(tan, 4) SIMULATED_ROUGH(asin, 4) SIMULATED_ROUGH(acos, 3) SIMULATED_ROUGH(atan, 2)
+SIMULATED_ROUGH(tanh, 2) SIMULATED_ROUGH(erf, 2) SIMULATED_ROUGH(erfc, 4) SIMULATED_ROUGH(lgamma, 6)
+SIMULATED_ROUGH(exp2, 2)
+SIMULATED_INEXACT(pow, 8, (double x, double y), (float x, float y), (x, y))
+SIMULATED_INEXACT(atan2, 3, (double x, double y), (float x, float y), (x, y))
 
 SIMULATED_INLINE double rsqrt(double x) { return 1 / sqrt(x); }
 SIMULATED_INLINE float rsqrtf(float x) { return rsqrt(x); }

@@ -143,6 +143,30 @@ TEST_F(StandIn, RejectsRacesInSharedMemory) {
   EXPECT_THAT(download(out, 64), testing::Each(1));
 }
 
+TEST_F(StandIn, RejectsRacesInGlobalMemory) {
+  CUfunction shift = kernel(R"((int* data, bool waits) {
+    const int next = data[(threadIdx.x + 1) % 64];
+    if (waits) __syncthreads();
+    data[threadIdx.x] = next;
+  })");
+  int* const data = allocate<int>(64);
+  launch(shift, only_one, two_warps, data, true);
+  EXPECT_EQ(cuCtxSynchronize(), CUDA_SUCCESS);
+  launch(shift, only_one, two_warps, data, false);
+  expect_fault(CUDA_ERROR_LAUNCH_FAILED, "writes global memory that another thread read");
+  launch(shift, {2, 1, 1}, two_warps, data, true);
+  expect_fault(CUDA_ERROR_LAUNCH_FAILED, "reads global memory that another thread wrote");
+}
+
+TEST_F(StandIn, MathIsAsInexactAsItMayBe) {
+  CUfunction powers = kernel("(float* data) { data[0] = powf(data[0], 3); data[1] = expf(0); }");
+  float* const data = upload<float>({3, 0});
+  launch(powers, only_one, only_one, data);
+  const std::vector<float> results = download(data, 2);
+  EXPECT_EQ(std::abs(results[0] - 27), 8 * 0x1p-19F);
+  EXPECT_EQ(results[1], 1);
+}
+
 TEST_F(StandIn, RejectsUndefinedBehaviour) {
   CUfunction compute = kernel(R"((int* out, int index, int factor, int divisor, int count) {
     __shared__ int table[4];
