@@ -40,6 +40,8 @@ std::string json_number(const Value& number) {
   }
 }
 
+constexpr std::array kind_names = {"dense", "coo", "coo", "csr", "csc", "nested", "quantised"};
+
 std::string json_tensor(const Tensor& tensor) {
   std::string data;
   for_each_element(tensor.to(Device::CPU), [&](const std::byte* element) {
@@ -76,7 +78,11 @@ std::string json_value(const Value& value, int depth) {
     case Value::Kind::String:
       return json_string(value.to_string());
     case Value::Kind::Tensor:
-      return json_tensor(value.to_tensor());
+      return tensor_of(value).kind == TensorKind::Dense
+                 ? json_tensor(value.to_tensor())
+                 : fmt::format(R"({{"kind": "{}", "shape": {}, "parts": {}}})",
+                               kind_names.at(static_cast<std::size_t>(tensor_of(value).kind)),
+                               format_shape(tensor_of(value).sizes), item(tensor_of(value).parts));
     case Value::Kind::List:
       return json_array(items_of(value), item);
     case Value::Kind::Tuple:

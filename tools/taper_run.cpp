@@ -128,7 +128,9 @@ struct CallArguments {
 
 void collect_tensors(const Value& value, std::vector<Tensor>& tensors, int depth = 0) {
   check_result_depth(depth);
-  if (value.kind() == Value::Kind::Tensor) {
+  if (value.kind() == Value::Kind::Tensor && tensor_of(value).kind != TensorKind::Dense) {
+    collect_tensors(tensor_of(value).parts, tensors, depth + 1);
+  } else if (value.kind() == Value::Kind::Tensor) {
     tensors.push_back(value.to_tensor());
   } else if (is_sequence(value)) {
     for (const Value& item : items_of(value)) {

@@ -1,5 +1,6 @@
 #include "backends/cpu/body_emitter.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include "backends/cpu/abi.h"
@@ -137,9 +138,24 @@ void BodyEmitter::emit_stores(llvm::ArrayRef<kernel::Store> stores) {
     value_of(root);  // Before any store, which may be in place.
   }
   const bool as_vector = scope_.vector_axis.has_value();
-  for (const kernel::Store& store : stores) {
-    emit_store(builder_, target_, elements_of(store.access, store.offset, as_vector),
-               widened(as_stored(value_of(store.value)), as_vector));
+  const auto value_in = [&](const kernel::Store& store) {
+    return widened(as_stored(value_of(store.value)), as_vector);
+  };
+  for (; !stores.empty(); stores = stores.drop_front()) {
+    const Elements elements = elements_of(stores[0].access, stores[0].offset, as_vector);
+    const auto* step = llvm::dyn_cast_if_present<llvm::ConstantInt>(elements.stride);
+    if (stores.size() > 1 && step != nullptr && step->equalsInt(2) && elements.mask == nullptr &&
+        are_neighbours(kernel_, stores[0], stores[1])) {
+      llvm::Value* first = value_in(stores[0]);
+      const unsigned lanes = llvm::cast<llvm::FixedVectorType>(first->getType())->getNumElements();
+      builder_.CreateAlignedStore(
+          builder_.CreateShuffleVector(first, value_in(stores[1]),
+                                       llvm::createInterleaveMask(lanes, 2)),
+          elements.first, llvm::Align(1));
+      stores = stores.drop_front();
+    } else {
+      emit_store(builder_, target_, elements, value_in(stores[0]));
+    }
   }
 }
 

@@ -11,8 +11,11 @@ std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
     add(items.size());
     llvm::for_each(items, add_one);
   };
-  const auto add_store = [&](const kernel::Store& store) {
-    add(store.access, store.value, store.offset);
+  const auto add_stores = [&](llvm::ArrayRef<kernel::Store> stores) {
+    add_each(stores, [&](const kernel::Store& store) {
+      add(store.access, store.value, store.offset,
+          &store != &stores.back() && are_neighbours(kernel, store, *std::next(&store)));
+    });
   };
   const auto add_nest = [&](const Nest& nest) {
     add(nest.is_vectorized, nest.includes_tail, nest.has_fixed_lanes);
@@ -33,9 +36,9 @@ std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
   });
   add_each(kernel.stages, [&](const kernel::Stage& stage) {
     add_each(stage.accumulators, add);
-    add_each(stage.stores, add_store);
+    add_stores(stage.stores);
   });
-  add_each(kernel.stores, add_store);
+  add_stores(kernel.stores);
   add_nest(schedule.rows);
   add_each(schedule.stages, add_nest);
   add_each(schedule.cached, add);

@@ -71,6 +71,15 @@ std::vector<ExprId> roots_of(llvm::ArrayRef<Store> stores) {
   return roots;
 }
 
+bool are_neighbours(const Kernel& kernel, const Store& first, const Store& second) {
+  const Access& one = kernel.accesses[first.access];
+  const Access& other = kernel.accesses[second.access];
+  const Size gap = other.position.offset - one.position.offset;
+  return first.offset == no_expr && second.offset == no_expr && one.step == other.step &&
+         one.dtype == other.dtype && gap.is_constant() && gap.example() == 1 &&
+         one.position.strides == other.position.strides;
+}
+
 std::vector<ExprId> roots_of(const Kernel& kernel, const Stage& stage) {
   std::vector<ExprId> roots = roots_of(stage.stores);
   for (const ExprId accumulator : stage.accumulators) {

@@ -144,6 +144,9 @@ struct Kernel {
 /// The values that the stores need.
 std::vector<ExprId> roots_of(llvm::ArrayRef<Store> stores);
 
+/// Whether the second always writes the element after the first's, as for a complex number's parts.
+bool are_neighbours(const Kernel& kernel, const Store& first, const Store& second);
+
 /// The values that one iteration of the stage needs.
 std::vector<ExprId> roots_of(const Kernel& kernel, const Stage& stage);
 
