@@ -128,6 +128,7 @@ void Lowering::check_write(const Step& write) {
         steps_[kernel_.accesses[expr.immediate].step].memory == memory &&
         (!expr.operands.empty() || llvm::none_of(kernel_.stores, is_same))) {
       stop(MustStore{write.operands[1].step});
+      return;  // That adds an expression.
     }
   }
 }
