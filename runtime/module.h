@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "runtime/access.h"
 #include "runtime/argument_ranges.h"
 #include "runtime/executor.h"

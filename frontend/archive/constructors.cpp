@@ -7,6 +7,7 @@
 #include "core/device_name.h"
 #include "core/error.h"
 #include "core/same_constant.h"
+#include "core/value.h"
 #include "frontend/archive/packed_parameters.h"
 
 namespace taper::frontend {
