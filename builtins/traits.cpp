@@ -16,6 +16,10 @@ constexpr auto identity_observers =
     symbols("aten::as_strided", "aten::as_strided_copy", "aten::as_strided_scatter",
             "aten::data_ptr", "aten::hash", "aten::is_set_to", "aten::storage_offset", "prim::id");
 
+constexpr auto reinterpreters =
+    symbols("aten::view", "aten::view_as_complex", "aten::view_as_complex_copy", "aten::view_copy",
+            "prims::reinterpret");
+
 constexpr auto shaped_by_data =
     symbols("aten::_unique2", "aten::argwhere", "aten::bincount", "aten::index", "aten::index_put",
             "aten::index_put_", "aten::masked_scatter", "aten::masked_select", "aten::nonzero",
@@ -59,6 +63,7 @@ Traits traits_of(Symbol symbol) {
   };
   declare(Trait::ChangesLayout, layout_changers);
   declare(Trait::ObservesIdentity, identity_observers);
+  declare(Trait::Reinterprets, reinterpreters);
   declare(Trait::ShapeFromData, shaped_by_data);
   declare(Trait::CrossesDevices, symbols("aten::copy", "aten::copy_"));
   declare(Trait::HasSizesBuiltIn, symbols("prims::reduce", "prims::view"));

@@ -11,6 +11,7 @@ namespace taper {
 enum class Trait : std::uint8_t {
   ChangesLayout,     ///< Of a tensor that it is given, as `t_` does.
   ObservesIdentity,  ///< It can tell a tensor or a list from an equal copy.
+  Reinterprets,      ///< It may read a tensor's bytes as another dtype.
   ShapeFromData,     ///< It may have to read elements to know its result's shape.
   CrossesDevices,    ///< Its tensors may be on different devices.
   HasSizesBuiltIn,   ///< A primitive whose arguments are right for only one layout of its tensor.

@@ -1,8 +1,10 @@
 #include "passes/alias_analysis.h"
 
+#include <optional>
 #include <utility>
 
 #include "builtins/effects.h"
+#include "core/dtype.h"
 
 namespace taper::passes {
 namespace {
@@ -15,6 +17,7 @@ constexpr std::uint8_t layout_written = 2;
 constexpr std::uint8_t container_written = 4;
 constexpr std::uint8_t identity_exposed = 8;
 constexpr std::uint8_t owned_by_caller = 16;
+constexpr std::uint8_t widened = 32;
 constexpr std::uint8_t every_mark = 0xFF;
 
 bool is_annotated(const ir::Parameter& parameter) {
@@ -30,6 +33,15 @@ bool may_share_input(const ir::Node& node, std::size_t index) {
 
 bool may_share_output(const ir::Node& node, std::size_t index) {
   return !is_tensor_operator(node) || is_annotated(node.schema->results[index]);
+}
+
+bool may_widen_elements(const ir::Node& node) {
+  if (!has_trait(node, Trait::Reinterprets) || node.inputs().back()->type.is(TypeKind::List)) {
+    return false;
+  }
+  const std::optional<DType> from = node.input(0)->type.facts().dtype;
+  const std::optional<DType> to = node.output()->type.facts().dtype;
+  return !from || !to || element_size(*to) > element_size(*from);
 }
 
 std::uint8_t marks_for_write(const ir::Node& node, std::size_t index) {
@@ -102,6 +114,9 @@ void AliasAnalysis::visit_operation(const ir::Node& node) {
     }
   }
   link(shared);
+  if (may_widen_elements(node)) {
+    mark(node.input(0), widened);
+  }
 }
 
 void AliasAnalysis::link(llvm::ArrayRef<const ir::Value*> values) {
@@ -130,6 +145,10 @@ bool AliasAnalysis::may_change(const ir::Value* value) const {
 bool AliasAnalysis::may_change_metadata(const ir::Value* value) const {
   return (holds_tensors(value->type) && (marks_of(value) & layout_written) != 0) ||
          (holds_containers(value->type) && (marks_of(value) & container_written) != 0);
+}
+
+bool AliasAnalysis::needs_its_offset(const ir::Value* value) const {
+  return (marks_of(value) & widened) != 0;
 }
 
 bool AliasAnalysis::is_exposed(const ir::Value* value) const {

@@ -25,6 +25,9 @@ class AliasAnalysis {
   /// Whether the caller, or an operator such as `is`, may tell the value from an equal copy.
   bool is_exposed(const ir::Value* value) const;
 
+  /// Whether it may be viewed as wider elements, which an equal tensor may start in the middle of.
+  bool needs_its_offset(const ir::Value* value) const;
+
   bool may_share(const ir::Value* left, const ir::Value* right) const {
     return classes_[left->id()] == classes_[right->id()];
   }

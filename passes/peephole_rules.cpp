@@ -79,7 +79,8 @@ bool is_same_view(const Match& match) {
 bool is_same_copy(const Match& match) {
   return is_same_view(match) && !match.aliases().may_change(x_of(match)) &&
          !match.aliases().may_change(match.node.input(0)) &&
-         !match.aliases().may_change(match.node.output());
+         !match.aliases().may_change(match.node.output()) &&
+         !match.aliases().needs_its_offset(match.node.output());
 }
 
 bool is_same_real_copy(const Match& match) {

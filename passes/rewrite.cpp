@@ -102,7 +102,8 @@ bool rewrite(ir::Graph& graph, const ir::Function& pattern, const ir::Function& 
     for (ir::Value* root : node.outputs()) {
       PatternMatch match{aliases, epochs, root};
       if (match.match(model.output(), root) &&
-          !(changes_sharing && (aliases.may_change(root) || aliases.is_exposed(root)))) {
+          !(changes_sharing && (aliases.may_change(root) || aliases.is_exposed(root) ||
+                                aliases.needs_its_offset(root)))) {
         const auto operands = llvm::map_range(
             model.inputs(), [&](const ir::Value* input) { return match.found.lookup(input); });
         matches.emplace_back(root, std::vector(operands.begin(), operands.end()));

@@ -167,6 +167,11 @@ Evaluator::Values Evaluator::apply_host(const ir::Node& node, const Values& argu
     return leave(node, arguments);
   }
 
+  if (symbol_of(node) == "aten::storage_offset"_symbol) {
+    if (const std::optional<Size> offset = PrimitiveRules(*this).storage_offset(arguments[0])) {
+      return {value_of_size(*offset)};
+    }
+  }
   if (node.kind == NodeKind::Operator && host.kind == HostKind::Computes) {
     const auto layout = [&](const Value& value) { return layout_of(value); };
     if (std::optional<Value> answer = apply_size_rule(node, arguments, layout)) {

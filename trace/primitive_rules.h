@@ -19,6 +19,8 @@ class PrimitiveRules {
   Evaluator::Values move_to_device(const Operator& op, llvm::ArrayRef<Value> arguments);
   /// For a primitive or a library call.
   Evaluator::Values apply(const Operator& op, llvm::ArrayRef<Value> arguments);
+  /// Empty if where the tensor lies is not known.
+  std::optional<Size> storage_offset(const Value& tensor);
 
  private:
   using Layouts = llvm::SmallVector<SizedLayout, 3>;

@@ -43,6 +43,22 @@ std::pair<Size, Size> PrimitiveRules::storage_room(const Root& root) {
   return {*size_of(room[0]), *size_of(room[1])};
 }
 
+std::optional<Size> PrimitiveRules::storage_offset(const Value& tensor) {
+  const SizedLayout* layout = evaluator_.layout_of(tensor);
+  const Residual* base = layout != nullptr ? evaluator_.tensor(tensor) : nullptr;
+  if (base == nullptr || !base->root) {
+    return std::nullopt;
+  }
+  const Root& root = *base->root;
+  if (root.example.is_none()) {
+    return root.argument == nullptr ? std::optional(base->offset) : std::nullopt;
+  }
+  if (!tensor_of(root.example).storage) {
+    return std::nullopt;
+  }
+  return base->offset + (storage_room(root).first / element_size(layout->dtype));
+}
+
 void PrimitiveRules::check_bounds(const Root& root, const SizedLayout& layout, Size offset) {
   if (lies_between(layout, offset, root.bytes.begin, root.bytes.end)) {
     return;

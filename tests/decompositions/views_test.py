@@ -72,6 +72,29 @@ def test_complex_parts_are_views():
     assert_equal(pairs, torch.tensor([[1.0, -2.0], [3.0, -4.0]]))
 
 
+def wide_views_of_copies(x):
+    part = x[1:9]
+    filled, patched = torch.empty_like(part), torch.zeros(12, dtype=x.dtype)
+    filled.copy_(part)
+    patched[4:] = part
+    copies = [part.clone(), part * 1, -(-part), part.flip(0).flip(0), torch.cat([part]), filled]
+    return torch.stack([copy.view(torch.int32) + 0 for copy in copies + [patched[4:]]])
+
+
+def test_a_copy_can_be_viewed_as_wider_elements_wherever_its_source_starts():
+    want = torch.tensor([0x04030201, 0x08070605], dtype=torch.int32).repeat(7, 1)
+    x = torch.tensor([0, 1, 2, 3, 4, 5, 6, 7, 8], dtype=torch.uint8)
+    assert_equal(wide_views_of_copies(x), want)
+    pairs = torch.arange(5.0)[1:].clone().view(2, 2)
+    assert_equal(torch.view_as_complex(pairs) * 1, torch.tensor([1 + 2j, 3 + 4j]))
+
+
+def test_storage_offsets_count_from_the_storage():
+    x = torch.zeros(4, 6)[1:]
+    assert x.storage_offset() == 6 and x[1, 2:].storage_offset() == 14
+    assert x.view(torch.int16).storage_offset() == 12 and x.clone().storage_offset() == 0
+
+
 def test_splits_share_out_the_remainder():
     x = torch.arange(7)
     assert [part.numel() for part in x.chunk(3)] == [3, 3, 1]
