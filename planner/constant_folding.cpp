@@ -24,6 +24,7 @@ struct Fixed {
   std::pair<std::uint64_t, std::uint64_t> digest;  // Of how it is computed.
   double weight_bytes = 0;                         // Of the constant tensors that it follows from.
   bool is_costly = false;
+  bool is_too_large = false;  // To be kept, although what follows from it may be.
 };
 
 double bytes_of(const SizedLayout& layout) {
@@ -72,9 +73,7 @@ std::optional<Fixed> describe(const Step& step, llvm::ArrayRef<std::optional<Fix
 
   fixed.weight_bytes = step.kind == StepKind::Input ? bytes_of(step.layout) : fixed.weight_bytes;
   const double most = std::max(max_growth * fixed.weight_bytes, max_bytes_of_any_growth);
-  if (fixed.weight_bytes > 0 && bytes_of(step.layout) > most) {
-    return std::nullopt;
-  }
+  fixed.is_too_large = fixed.weight_bytes > 0 && bytes_of(step.layout) > most;
   const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(
       {reinterpret_cast<const std::uint8_t*>(words.data()), words.size() * sizeof(words[0])});
   fixed.digest = {hash.low64, hash.high64};
@@ -107,16 +106,20 @@ std::vector<std::optional<Fixed>> find_fixed(const Trace& trace) {
 // The last fixed steps: those that the rest of the trace reads.
 std::vector<StepId> find_worth_folding(const Trace& trace,
                                        llvm::ArrayRef<std::optional<Fixed>> fixed) {
-  const std::vector<bool> is_live = find_live_steps(trace);
+  std::vector<bool> runs = find_live_steps(trace);
+  for (const auto [id, facts] : llvm::enumerate(fixed)) {
+    runs[id] = runs[id] && !facts;
+  }
   std::vector<StepId> chosen;
-  for (const auto [id, reader] : llvm::enumerate(trace.steps)) {
-    for (const View& operand :
-         is_live[id] && !fixed[id] ? llvm::ArrayRef(reader.operands) : std::nullopt) {
+  for (std::size_t id = trace.steps.size(); id-- > 0;) {
+    const Step& reader = trace.steps[id];
+    for (const View& operand : runs[id] ? llvm::ArrayRef(reader.operands) : std::nullopt) {
       const Step& step = trace.steps[operand.step];
       const std::optional<Fixed>& facts = fixed[operand.step];
-      if (facts && facts->weight_bytes > 0 && step.kind != StepKind::Input &&
-          step.kind != StepKind::Call && step.layout.numel() > 1 &&
-          (facts->is_costly || reader.needs_no_kernel())) {
+      if (facts && (facts->is_too_large || step.kind == StepKind::Call)) {
+        runs[operand.step] = true;
+      } else if (facts && facts->weight_bytes > 0 && step.kind != StepKind::Input &&
+                 step.layout.numel() > 1 && (facts->is_costly || reader.needs_no_kernel())) {
         chosen.push_back(operand.step);
       }
     }

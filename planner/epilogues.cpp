@@ -1,6 +1,7 @@
 #include "planner/epilogues.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -32,6 +33,33 @@ std::vector<int> count_readers(const Trace& trace, llvm::ArrayRef<Group> groups)
     }
   }
   return readers;
+}
+
+// Small work that an epilogue needs, such as a scale for each channel, often comes after the
+// product. This moves the product past it, up to the first group that reads its result.
+void delay_products(const Trace& trace, const Machines& machines, std::vector<Group>& groups) {
+  constexpr std::size_t longest_delay = 6;
+  for (std::size_t index = groups.size(); index-- > 0;) {
+    const StepId call = groups[index].roots.front();
+    const Step& step = trace.steps[call];
+    if (step.kind != StepKind::Call || !machines[step].epilogue_columns(trace, call)) {
+      continue;
+    }
+    const auto reads_result = [&](const Kernel& kernel) {
+      return llvm::is_contained(
+          llvm::map_range(kernel.accesses, std::mem_fn(&kernel::Access::step)), call + 1);
+    };
+    const auto must_follow = [&](const Group& group) {
+      return group.kernels.empty() || llvm::any_of(group.kernels, reads_result) ||
+             llvm::any_of(group.roots, [&](StepId id) { return trace.steps[id].is_write(); });
+    };
+    const auto later =
+        llvm::MutableArrayRef(groups).drop_front(index + 1).take_front(longest_delay);
+    Group* reader = llvm::find_if(later, must_follow);
+    if (reader != later.end() && llvm::any_of(reader->kernels, reads_result)) {
+      std::rotate(&groups[index], later.begin(), reader);
+    }
+  }
 }
 
 // Blocks are finished in any order, while others are still being computed.
@@ -109,6 +137,7 @@ std::optional<Epilogue> fit_epilogue(Kernel& kernel, StepId result, const SizedL
 }  // namespace
 
 void join_epilogues(const Trace& trace, const Machines& machines, std::vector<Group>& groups) {
+  delay_products(trace, machines, groups);
   std::vector<int> readers;
   for (std::size_t index = 0; index + 1 < groups.size(); ++index) {
     Group& product = groups[index];
