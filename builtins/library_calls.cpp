@@ -86,11 +86,7 @@ void require_bias(const SizedLayout& bias, DType dtype, Size size) {
   require_shape(bias, size);
 }
 
-// An int32 factor holds two int16, and an int16 one two int8. Their product is the sum of two.
-DType right_dtype_for(DType left) {
-  return left == DType::Int32 ? DType::Int16 : left;
-}
-
+// An int32 factor holds four bytes, which are unsigned on the left and signed on the right.
 Layouts matmul_results(Arguments arguments) {
   const Matrices left(arguments.layouts[0],
                       {DType::Int32, DType::Int64, DType::Float16, DType::BFloat16, DType::Float32,
@@ -98,7 +94,7 @@ Layouts matmul_results(Arguments arguments) {
   const Matrices right(arguments.layouts[1],
                        left.dtype == DType::Float32
                            ? std::vector{DType::Float32, DType::Float16, DType::BFloat16}
-                           : std::vector{right_dtype_for(left.dtype)});
+                           : std::vector{left.dtype});
   require_shape(arguments.layouts[1], left.sizes({left.columns, right.columns}));
   if (left.columns == 0) {
     fail("cannot multiply matrices whose inner size is 0");
@@ -146,7 +142,7 @@ Layouts convolution_results(Arguments arguments) {
   const ConvolutionArguments call(arguments.values);
   const DType dtype = arguments.layouts[0].dtype;
   require_dtype(arguments.layouts[0], {DType::Int32, DType::Float32, DType::Float64});
-  require_dtype(arguments.layouts[1], right_dtype_for(dtype));
+  require_dtype(arguments.layouts[1], dtype);
 
   const std::size_t axes = call.stride.size();
   if (axes < 1 || axes > 3 ||

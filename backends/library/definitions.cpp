@@ -58,15 +58,18 @@ void store_at(const Layout& result, std::byte* data, ShapeRef index, const Value
                 data + (offset_of(index, result.strides) * element_size(result.dtype)), value);
 }
 
-// For a result of int32, the factors hold two int16 and two int8.
+// For a result of int32, the factors hold four uint8 and four int8.
 template <typename T>
 T term_for(const Layout& result, T left, T right) {
   if constexpr (std::is_arithmetic_v<T>) {
     if (result.dtype == DType::Int32) {
       const auto first = static_cast<std::int64_t>(left);
       const auto second = static_cast<std::int64_t>(right);
-      return static_cast<T>((llvm::SignExtend64<16>(first) * llvm::SignExtend64<8>(second)) +
-                            ((first >> 16) * (second >> 8)));
+      std::int64_t sum = 0;
+      for (int shift = 0; shift < 32; shift += 8) {
+        sum += ((first >> shift) & 0xFF) * llvm::SignExtend64<8>(second >> shift);
+      }
+      return static_cast<T>(sum);
     }
   }
   return left * right;

@@ -8,6 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include <llvm/Support/MathExtras.h>
+
 #include "backends/products/winograd.h"
 #include "core/value.h"
 
@@ -20,6 +22,8 @@ constexpr std::int64_t max_window_bytes = 1 << 20;
 constexpr std::int64_t max_joined_channels = 32;
 // A depthwise block reads each input several times, so it is kept small.
 constexpr std::int64_t max_depthwise_rows = 16 * tile_rows;
+// So that a panel's transposed rows stay in the nearest cache.
+constexpr std::int64_t packed_rows_at_once = 128;
 
 std::int64_t positions_in(ShapeRef sizes) {
   return std::accumulate(sizes.begin() + 2, sizes.end(), sizes[0], std::multiplies());
@@ -154,24 +158,28 @@ class Convolution : public Routine {
   }
 
   void pack_taps(const Operand& weight, std::byte* target) const {
-    const Triple steps = spatial(weight.strides.drop_front(2), 0);
     const Panels first = panels_of(Direct, target);
     share_out(items_ * first.count(), static_cast<double>(items_ * first.bytes()), threads_,
               [&](Share share) {
                 for (std::int64_t index = share.begin; index < share.end; ++index) {
                   const auto [item, panel] = std::div(index, first.count());
-                  const Matrix group = Matrix{weight.data, weight.step(1), weight.step(0)}.from(
-                      0, item * first.columns);
-                  std::int64_t row = 0;
-                  for_each_index(geometry_.kernel, [&, item = item, panel = panel](ShapeRef tap) {
-                    Matrix source = group;
-                    source.data += offset_of(tap, steps) * tiles_.right_size;
-                    panels_of(Direct, target, item)
-                        .pack(source, {row, row + geometry_.inputs}, panel * tiles_.panel);
-                    row += geometry_.inputs;
-                  });
+                  pack_panel(weight, panels_of(Direct, target, item), item, panel * tiles_.panel);
                 }
               });
+  }
+
+  void pack_panel(const Operand& weight, const Panels& panels, std::int64_t item,
+                  std::int64_t column) const {
+    const std::int64_t chunk = llvm::divideCeilSigned(packed_rows_at_once, geometry_.taps());
+    const std::int64_t start = item * panels.columns;
+    const Share outputs{start + column, start + std::min(column + tiles_.panel, panels.columns)};
+    for (std::int64_t first = 0; first < geometry_.inputs; first += chunk) {
+      const Share inputs{first, std::min(first + chunk, geometry_.inputs)};
+      for_each_tap(weight, inputs, outputs, [&](std::int64_t tap, Matrix source) {
+        const std::int64_t row = tap * geometry_.inputs;
+        panels.pack(source, {row + inputs.begin, row + inputs.end}, column);
+      });
+    }
   }
 
   void describe_item(Block& block, const Windows& windows, std::int64_t item, std::byte* weight,

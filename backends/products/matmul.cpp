@@ -35,8 +35,9 @@ class Matmul : public Routine {
           share_out(panels_.count(), static_cast<double>(right.numel()), threads_,
                     [&](Share share) {
                       for (std::int64_t panel = share.begin; panel < share.end; ++panel) {
-                        panels_.pack(operand_of(tensor_of(right)).item(0), {0, panels_.depth},
-                                     panel * tiles_.panel);
+                        const std::int64_t column = panel * tiles_.panel;
+                        panels_.pack(operand_of(tensor_of(right)).item(0).from(0, column),
+                                     {0, panels_.depth}, column);
                       }
                     });
         });

@@ -269,13 +269,12 @@ void Panels::pack(Matrix source, Share rows, std::int64_t column) const {
   if (width != tiles->padded(width)) {
     std::memset(target, 0, rows.size() * place.row_stride);
   }
-  copy_matrix(source.from(0, column), rows.size(), width, tiles->right_size, target,
-              place.row_stride);
+  copy_matrix(source, rows.size(), width, tiles->right_size, target, place.row_stride);
 }
 
 void Panels::pack(Matrix source) const {
   for (std::int64_t column = 0; column < columns; column += tiles->panel) {
-    pack(source, {0, depth}, column);
+    pack(source.from(0, column), {0, depth}, column);
   }
 }
 

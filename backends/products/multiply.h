@@ -40,7 +40,7 @@ struct Panels {
   Matrix at(std::int64_t row, std::int64_t column) const;
 
   /// Fills these rows of the panel that starts at `column`. `source` starts at the first of them,
-  /// and at column 0.
+  /// and at that column.
   void pack(Matrix source, Share rows, std::int64_t column) const;
   void pack(Matrix source) const;
 };

@@ -12,10 +12,16 @@ Lanes multiply_add(Lanes a, Lanes b, Lanes c) {
 
 inline Words multiply_add(Words a, Words b, Words c) {
   using Ints [[gnu::vector_size(vector_bytes)]] = std::int32_t;
-  const auto high = [](Words pairs) {
-    return reinterpret_cast<Words>(reinterpret_cast<Ints>(pairs) >> 16);
-  };
-  return (high(a) * high(b)) + (high(a << 16) * high(b << 16)) + c;
+  for (int byte = 0; byte < 4; ++byte, a <<= 8, b <<= 8) {
+    c += (a >> 24) * reinterpret_cast<Words>(reinterpret_cast<Ints>(b) >> 24);
+  }
+  return c;
+}
+inline Words multiply_add_quickly(Words a, Words b, Words c) {
+  return multiply_add(a, b, c);
+}
+constexpr bool suits_quick_bytes(const TileWork& /*work*/, int /*rows*/) {
+  return true;
 }
 
 inline Floats load_words(const std::byte* address, std::int64_t count) {
@@ -32,14 +38,6 @@ inline Words load_shorts(const std::byte* address) {
   Shorts shorts;
   std::memcpy(&shorts, address, sizeof shorts);
   return __builtin_convertvector(shorts, Words);
-}
-
-inline Words load_byte_pairs(const std::byte* address) {
-  using Bytes [[gnu::vector_size(vector_bytes / 2)]] = std::int8_t;
-  using Pairs [[gnu::vector_size(vector_bytes)]] = std::int16_t;
-  Bytes bytes;
-  std::memcpy(&bytes, address, sizeof bytes);
-  return reinterpret_cast<Words>(__builtin_convertvector(bytes, Pairs));
 }
 
 // A product moves the exponent to float32's bias, and normalises what was subnormal.

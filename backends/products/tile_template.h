@@ -4,10 +4,10 @@
 //   TAPER_VECTOR_CODE      the attributes of a function that may use those instructions
 //   Floats, Doubles, Words vectors, the last of std::uint32_t
 //   tile_vectors           as many as fit in the registers, with `tile_rows` of each
-//   multiply_add           of Floats, of Doubles, and of Words that each hold two int16
+//   multiply_add           of Floats, of Doubles, and of Words that each hold four bytes
+//   multiply_add_quickly   the last of those, for a tile that `suits_quick_bytes`
 //   load_words, store_words  which touch only the first few words of a vector
 //   load_halves, load_shorts which widen 16-bit elements to Floats and to Words
-//   load_byte_pairs        which widens each two int8 to the two int16 of a word
 //
 // NOLINTBEGIN(modernize-avoid-c-arrays, modernize-loop-convert): the arrays are registers.
 
@@ -17,12 +17,12 @@ struct Half {
 struct BrainFloat {
   std::uint16_t bits;
 };
-struct BytePair {
-  std::uint16_t bits;
+struct QuickBytes {
+  std::uint32_t bits;
 };
 
 template <typename Stored>
-using Wide = std::conditional_t<std::is_same_v<Stored, BytePair>, std::uint32_t,
+using Wide = std::conditional_t<std::is_same_v<Stored, QuickBytes>, std::uint32_t,
                                 std::conditional_t<sizeof(Stored) == 2, float, Stored>>;
 template <typename Stored>
 using Vector =
@@ -42,8 +42,6 @@ TAPER_VECTOR_CODE inline Vector<Stored> load(const std::byte* row, std::int64_t 
   const std::byte* address = row + (index * lanes_of<Stored> * sizeof(Stored));
   if constexpr (std::is_same_v<Stored, Half>) {
     return load_halves(address);
-  } else if constexpr (std::is_same_v<Stored, BytePair>) {
-    return load_byte_pairs(address);
   } else if constexpr (std::is_same_v<Stored, BrainFloat>) {
     return reinterpret_cast<Floats>(load_shorts(address) << 16);
   } else {
@@ -119,7 +117,11 @@ TAPER_VECTOR_CODE [[gnu::always_inline]] inline void add_term(
     const Vector<Stored> element = splat(left[row][position]);
 #pragma GCC unroll 4
     for (int index = 0; index < Vectors; ++index) {
-      sums[row][index] = multiply_add(element, factors[index], sums[row][index]);
+      if constexpr (std::is_same_v<Stored, QuickBytes>) {
+        sums[row][index] = multiply_add_quickly(element, factors[index], sums[row][index]);
+      } else {
+        sums[row][index] = multiply_add(element, factors[index], sums[row][index]);
+      }
     }
   }
 }
@@ -154,6 +156,12 @@ TAPER_VECTOR_CODE void product_tile(const TileWork& work) {
     }
   } while (++segment < work.segments);
   finish_tile<T>(work, sums);
+}
+
+template <int Rows, int Vectors>
+TAPER_VECTOR_CODE void byte_tile(const TileWork& work) {
+  suits_quick_bytes(work, Rows) ? product_tile<QuickBytes, Rows, Vectors>(work)
+                                : product_tile<std::uint32_t, Rows, Vectors>(work);
 }
 
 template <typename T, int Rows, int Vectors>
@@ -258,10 +266,14 @@ constexpr Tiles make_tiles(std::integer_sequence<int, Index...> /*tiles*/) {
               dots<Stored>, nullptr,
               nullptr,      spread_patch,
               collect_patch};
-  ((tiles.product[Index % tile_rows][Index / tile_rows] =
-        product_tile<Stored, (Index % tile_rows) + 1, (Index / tile_rows) + 1>),
-   ...);
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (std::is_integral_v<T>) {
+    ((tiles.product[Index % tile_rows][Index / tile_rows] =
+          byte_tile<(Index % tile_rows) + 1, (Index / tile_rows) + 1>),
+     ...);
+  } else {
+    ((tiles.product[Index % tile_rows][Index / tile_rows] =
+          product_tile<Stored, (Index % tile_rows) + 1, (Index / tile_rows) + 1>),
+     ...);
     tiles.softmax = softmax<T>;
     tiles.scale_rows = scale_rows<T>;
     ((tiles.depthwise[Index % tile_rows][Index / tile_rows] =
@@ -281,8 +293,8 @@ const Tiles& tiles_for(DType right) {  // NOLINT(misc-definitions-in-headers)
       return tiles_of<Half>;
     case DType::BFloat16:
       return tiles_of<BrainFloat>;
-    case DType::Int16:
-      return tiles_of<BytePair>;
+    case DType::Int32:
+      return tiles_of<std::uint32_t>;
     case DType::Float32:
       return tiles_of<float>;
     default:

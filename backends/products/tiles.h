@@ -105,8 +105,8 @@ struct CollectWork {
 using TileTable = std::array<std::array<void (*)(const TileWork&), max_tile_vectors>, tile_rows>;
 
 /// For one instruction set, and one dtype of the right operand. Half and bfloat16 are widened as
-/// they are read, and everything else is then float32. Int16 stands for two int8, each of which
-/// multiplies one int16 of the left operand, for a sum in int32.
+/// they are read, and everything else is then float32. Int32 stands for four int8, each of which
+/// multiplies one uint8 of the left operand, for a sum in int32.
 struct Tiles {
   std::int64_t size;        ///< Of an element.
   std::int64_t right_size;  ///< Of an element of the right operand.

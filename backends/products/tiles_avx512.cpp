@@ -31,11 +31,14 @@ TAPER_VECTOR_CODE inline Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
   return _mm512_fmadd_pd(a, b, c);
 }
 TAPER_VECTOR_CODE inline Words multiply_add(Words a, Words b, Words c) {
-  Words sum = reinterpret_cast<Words>(
-                  _mm512_madd_epi16(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b))) +
-              c;
-  asm("" : "+v"(sum));  // Or the compiler reorders the additions, and runs out of registers.
-  return sum;
+  const auto right = reinterpret_cast<__m512i>(b);
+  c +=
+      reinterpret_cast<Words>(_mm512_madd_epi16(reinterpret_cast<__m512i>(a & 0x00FF00FF),
+                                                _mm512_srai_epi16(_mm512_slli_epi16(right, 8), 8)));
+  c += reinterpret_cast<Words>(_mm512_madd_epi16(_mm512_srli_epi16(reinterpret_cast<__m512i>(a), 8),
+                                                 _mm512_srai_epi16(right, 8)));
+  asm("" : "+v"(c));  // Or the compiler reorders the additions, and runs out of registers.
+  return c;
 }
 
 TAPER_VECTOR_CODE inline Floats load_words(const std::byte* address, std::int64_t count) {
@@ -51,8 +54,14 @@ TAPER_VECTOR_CODE inline Floats load_halves(const std::byte* address) {
 TAPER_VECTOR_CODE inline Words load_shorts(const std::byte* address) {
   return reinterpret_cast<Words>(_mm512_maskz_cvtepu16_epi32(0xFFFF, _mm256_loadu_epi16(address)));
 }
-TAPER_VECTOR_CODE inline Words load_byte_pairs(const std::byte* address) {
-  return reinterpret_cast<Words>(_mm512_cvtepi8_epi16(_mm256_loadu_epi8(address)));
+
+// VNNI's instruction is written out, so that the compiler uses that extension nowhere else.
+TAPER_VECTOR_CODE inline Words multiply_add_quickly(Words a, Words b, Words c) {
+  asm("vpdpbusd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+  return c;
+}
+inline bool suits_quick_bytes(const TileWork& /*work*/, int /*rows*/) {
+  return __builtin_cpu_supports("avx512vnni");
 }
 
 #include "backends/products/tile_template.h"

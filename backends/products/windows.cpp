@@ -5,6 +5,8 @@
 
 #include <llvm/Support/MathExtras.h>
 
+#include "backends/library/workers.h"
+
 namespace taper::products {
 
 Triple spatial(ShapeRef values, std::int64_t absent) {
@@ -21,6 +23,38 @@ Geometry::Geometry(const ConvolutionArguments& call)
       groups(call.groups),
       inputs(call.weight->sizes[1]),
       outputs(call.weight->sizes[0] / call.groups) {}
+
+// Where the taps lie between the inputs, one transposition of them all is quicker than a strided
+// copy of each.
+void for_each_tap(const Operand& weight, Share inputs, Share outputs,
+                  llvm::function_ref<void(std::int64_t, Matrix)> visit) {
+  const ShapeRef kernel = weight.sizes.drop_front(2);
+  const ShapeRef steps = weight.strides.drop_front(2);
+  const std::int64_t size = weight.element_size;
+  const Matrix first =
+      Matrix{weight.data, weight.step(1), weight.step(0)}.from(inputs.begin, outputs.begin);
+  std::int64_t taps = 1;
+  bool is_dense = true;
+  for (std::size_t axis = kernel.size(); axis-- > 0; taps *= kernel[axis]) {
+    is_dense = is_dense && (kernel[axis] == 1 || steps[axis] == taps);
+  }
+
+  if (taps > 1 && is_dense && weight.strides[1] == taps) {
+    const std::int64_t row = outputs.size() * size;
+    const routines::Scratch copy(inputs.size() * taps * row);
+    copy_matrix({first.data, size, first.column_stride}, inputs.size() * taps, outputs.size(), size,
+                copy.as<std::byte>(), row);
+    for (std::int64_t tap = 0; tap < taps; ++tap) {
+      visit(tap, {copy.as<std::byte>() + (tap * row), taps * row, size});
+    }
+    return;
+  }
+  std::int64_t tap = 0;
+  for_each_index(kernel, [&](ShapeRef index) {
+    visit(tap++,
+          {first.data + (offset_of(index, steps) * size), first.row_stride, first.column_stride});
+  });
+}
 
 Windows::Windows(const Geometry& geometry, const Operand& input, const Operand& result,
                  const std::byte* zeros, bool may_join)

@@ -28,6 +28,11 @@ struct Geometry {
   std::int64_t outputs;  ///< Likewise.
 };
 
+/// Shows these channels of a weight as a matrix of inputs by outputs for each tap, in row-major
+/// order.
+void for_each_tap(const Operand& weight, Share inputs, Share outputs,
+                  llvm::function_ref<void(std::int64_t tap, Matrix)> visit);
+
 /// Gives each row of a product, which is a position of the result, a pointer for each tap of the
 /// kernel. Taps that follow each other in memory are one segment.
 class Windows {

@@ -214,13 +214,12 @@ void pack_for_winograd(const Operand& weight, const Panels& panels, int threads)
           const std::int64_t first = unit % chunks * chunk;
           const std::int64_t depth = std::min(chunk, inputs - first);
           const std::int64_t width = std::min(panels.tiles->panel, panels.columns - column);
-          for (std::int64_t tap = 0; tap < 9; ++tap) {
-            const Matrix source{
-                weight.data + (tap / 3 * weight.step(2)) + (tap % 3 * weight.step(3)),
-                weight.step(1), weight.step(0)};
-            Panels{panels.tiles, depth, width, reinterpret_cast<std::byte*>(taps + (tap * room))}
-                .pack(source.from(first, column));
-          }
+          for_each_tap(weight, {first, first + depth}, {column, column + width},
+                       [&](std::int64_t tap, Matrix source) {
+                         Panels{panels.tiles, depth, width,
+                                reinterpret_cast<std::byte*>(taps + (tap * room))}
+                             .pack(source);
+                       });
 
           const std::int64_t padded = panels.tiles->padded(width);
           auto* const target =

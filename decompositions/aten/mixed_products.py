@@ -5,7 +5,7 @@ from taper import register_decomposition
 from taper.dims import require_rank
 from taper.matrices import require_same_dtype
 from taper.promotion import cast, require_dtype, require_floating, widen
-from taper.quantized import in_pairs
+from taper.quantized import as_unsigned, in_words, totals_of
 from torch import Tensor
 from torch.types import Number
 
@@ -64,9 +64,8 @@ def int_mm(self: Tensor, mat2: Tensor) -> Tensor:
     ]
     if self.is_cuda or left.size(1) != right.size(0) or left.numel() * right.numel() == 0:
         return left.int().mm(right.int())
-    return prims.matmul(
-        in_pairs(left.short(), torch.int32), in_pairs(right.t(), torch.int16).t(), None
-    )
+    rows, shift = as_unsigned(left)
+    return prims.matmul(in_words(rows), in_words(right.t()).t(), totals_of(right.t()) * -shift)
 
 
 @register_decomposition(aten._weight_int8pack_mm.default)

@@ -1,16 +1,24 @@
 """Linear layers and convolutions with int8 weights. The results are float32.
 
-On the CPU they multiply integers two at a time: an int32 of the input holds two int16, and an int16
-of the weight two int8.
+On the CPU they multiply uint8 by int8, four at a time, and take the input's zero point out of the
+sums afterwards.
 """
 
-from typing import List, Optional
+from typing import List, Optional, Tuple
 
 import torch
 from taper import register_quantized
 from taper.convolution import padded_geometry, result_sizes, with_bias
 from taper.dims import along, require_rank
-from taper.quantized import as_floats, in_pairs, per_tensor, quantized_parts, unpack
+from taper.quantized import (
+    as_floats,
+    as_unsigned,
+    in_words,
+    per_tensor,
+    quantized_parts,
+    totals_of,
+    unpack,
+)
 from torch import Tensor
 
 aten = torch.ops.aten
@@ -32,9 +40,10 @@ def multiplies_integers(x: Tensor, weight: Tensor) -> bool:
     )
 
 
-def centred(x: Tensor) -> Tensor:
+def bytes_and_zero_point(x: Tensor) -> Tuple[Tensor, Tensor]:
     integers, _, zero_point = unpack(per_tensor(x))
-    return (integers.float() - zero_point.float()).to(torch.int16)
+    unsigned, shift = as_unsigned(integers)
+    return unsigned, zero_point.int() + shift
 
 
 def scales_of_sums(x: Tensor, weight: Tensor) -> Tensor:
@@ -55,10 +64,21 @@ def linear(input: Tensor, weight: Tensor, bias: Optional[Tensor]) -> Tensor:
         )
     if not multiplies_integers(x, weight):
         return aten.linear(as_floats(x), as_floats(weight), bias)
-    rows = in_pairs(centred(x).reshape(-1, x.size(-1)), torch.int32)
-    sums = prims.matmul(rows, in_pairs(unpack(weight)[0], torch.int16).t(), None)
+    rows, zero_point = bytes_and_zero_point(x)
+    kernel = unpack(weight)[0]
+    sums = prims.matmul(
+        in_words(rows.reshape(-1, x.size(-1))),
+        in_words(kernel).t(),
+        totals_of(kernel) * -zero_point,
+    )
     result = sums.view(x.shape[:-1] + weight.shape[:1]).float() * scales_of_sums(x, weight)
     return result if bias is None else result + bias
+
+
+def padded_with(x: Tensor, byte: Tensor, margin: List[int]) -> Tensor:
+    """The channels are last. The arithmetic wraps."""
+    sides = [0, 0] + [margin[-1 - side // 2] for side in range(2 * len(margin))]
+    return torch.constant_pad_nd(x - byte, sides) + byte if max(margin) > 0 else x
 
 
 @register_quantized(aten.convolution.default)
@@ -89,13 +109,17 @@ def convolution(
         )
     geometry = padded_geometry(weight, stride, padding, dilation, groups)
     result_sizes(input, weight, geometry)
-    x, kernel = centred(input).movedim(1, -1), unpack(weight)[0].movedim(1, -1)
-    if groups > 1 and weight.size(1) % 2 == 1:  # Float32 holds such short sums exactly.
-        x, kernel = x.float().contiguous(), kernel.float()
+    x, zero_point = bytes_and_zero_point(input)
+    x, kernel = x.movedim(1, -1), unpack(weight)[0].movedim(1, -1)
+    steps, margin, _, gaps, _, _ = geometry
+    start: Optional[Tensor] = None
+    if groups > 1 and weight.size(1) == 1:  # Float32 holds such short sums exactly.
+        x, kernel = (x.float() - zero_point.float()).contiguous(), kernel.float()
     else:
-        x, kernel = in_pairs(x, torch.int32), in_pairs(kernel, torch.int16)
-    steps, before, after, gaps, _, _ = geometry
+        start = totals_of(kernel) * -zero_point
+        x = in_words(padded_with(x, zero_point.byte(), margin).unflatten(-1, [groups, -1]))
+        x, kernel, margin = x.flatten(-2), in_words(kernel), [0] * len(margin)
     sums = prims.convolution(
-        x.movedim(-1, 1), kernel.movedim(-1, 1), None, steps, before, after, gaps, False, groups
+        x.movedim(-1, 1), kernel.movedim(-1, 1), start, steps, margin, margin, gaps, False, groups
     )
     return with_bias(sums.float() * along(scales_of_sums(input, weight), 1, input.dim()), bias)

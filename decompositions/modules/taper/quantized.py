@@ -64,8 +64,8 @@ def quantize(x: Tensor, scale: Tensor, zero_point: Tensor, dtype: torch.dtype) -
     stored = integer_dtype(dtype)
     steps = steps_of(x, scale, zero_point)
     steps = steps.double() if stored == torch.int32 else steps
-    integers = cast(steps.clamp(smallest_integer(stored), largest_integer(stored)), stored)
-    return wrap("quantised", x.shape, [integers, scale, zero_point])
+    integers = steps.clamp(smallest_integer(stored), largest_integer(stored)).int()
+    return wrap("quantised", x.shape, [cast(integers, stored), scale, zero_point])
 
 
 def with_scale(x: Tensor, scale: float, zero_point: int, dtype: torch.dtype) -> Tensor:
@@ -96,7 +96,18 @@ def covering(low: Tensor, high: Tensor, least: int, most: int) -> Tuple[Tensor, 
     return scale, (least - low / scale).round().clamp(least, most)
 
 
-def in_pairs(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """Along the last axis, whose length a zero makes even."""
-    even = torch.constant_pad_nd(x, [0, 1]) if x.size(-1) % 2 == 1 else x
-    return prims.reinterpret(even.contiguous().unflatten(-1, [-1, 2]), dtype)
+def as_unsigned(integers: Tensor) -> Tuple[Tensor, int]:
+    """As uint8, and what was added to make them so."""
+    return (integers, 0) if integers.dtype == torch.uint8 else (integers.byte() + 128, 128)
+
+
+def in_words(x: Tensor) -> Tensor:
+    """Each four bytes along the last axis as an int32. Zeros fill the last one."""
+    whole = torch.constant_pad_nd(x, [0, -x.size(-1) % 4]) if x.size(-1) % 4 > 0 else x.contiguous()
+    whole = whole.clone() if whole.storage_offset() % 4 > 0 else whole
+    return prims.reinterpret(whole.unflatten(-1, [-1, 4]), torch.int32)
+
+
+def totals_of(weight: Tensor) -> Tensor:
+    """What each output gains when all inputs grow by one."""
+    return weight.flatten(1).sum(1, dtype=torch.int32)

@@ -173,6 +173,27 @@ TEST_P(TiledProducts, MultiplyMatrices) {
   }
 }
 
+// The quick instructions of AVX2 overflow on a left byte of 128 or more, wherever it lies.
+TEST_P(TiledProducts, MultiplyBytesExactly) {
+  for (int trial = 0; trial < trials(80); ++trial) {
+    SCOPED_TRACE(trial);
+    const auto words = [&](ShapeRef sizes, std::initializer_list<int> bytes) {
+      const Tensor tensor = digits(contiguous_layout(DType::Int32, sizes));
+      std::generate_n(tensor->data(), tensor->storage->bytes,
+                      [&] { return static_cast<std::byte>(pick(bytes)); });
+      return tensor;
+    };
+    const std::int64_t inner = pick(1, trial % 10 == 0 ? 300 : 20);
+    const Tensor left = words({pick(1, 14), inner}, {0, 1, 126, 127, 127});
+    if (trial % 4 > 0) {
+      std::memset(left->data() + (4 * pick(0, left.numel() - 1)), 255, 4);
+    }
+    expect_as_defined(taper::Routine::Matmul,
+                      {left, words({inner, pick(1, 70)}, {-128, -128, -1, 127}), Value()},
+                      pick(0, 1) == 0);
+  }
+}
+
 TEST_P(TiledProducts, Convolve) {
   for (int trial = 0; trial < trials(120); ++trial) {
     SCOPED_TRACE(trial);

@@ -45,11 +45,28 @@ def test_integer_products_are_exact_at_odd_sizes():
         )
 
 
+def test_integer_products_take_views_that_start_at_any_byte():
+    x = activations([17])[1:].view(2, 8)
+    assert_equal(
+        F.linear(x, weights([3, 8])), F.linear(x.dequantize(), weights([3, 8]).dequantize())
+    )
+    a = integers([17], -128).char()[1:].view(2, 8)
+    assert_equal(torch._int_mm(a, a.t()), a.int().mm(a.t().int()))
+
+
+def test_integer_products_take_signed_inputs():
+    x = torch._make_per_tensor_quantized_tensor(integers([2, 5, 4], -128).char(), 0.5, -3)
+    w, kernel = weights([3, 4]), weights([3, 5, 2])
+    assert_equal(F.linear(x, w), F.linear(x.dequantize(), w.dequantize()))
+    got = torch.convolution(x, kernel, None, [1], [1], [1], False, [0], 1)
+    assert_equal(got, F.conv1d(x.dequantize(), kernel.dequantize(), padding=1))
+
+
 def test_integer_convolutions_pad_with_the_zero_point():
-    for channels, groups in [(3, 1), (4, 2), (6, 6)]:
+    for channels, groups in [(3, 1), (4, 2), (10, 2), (12, 3), (6, 6)]:
         x, w = activations([2, channels, 5, 6]), weights([6, channels // groups, 3, 3])
-        got = torch.convolution(x, w, None, [2, 1], [1, 1], [1, 1], False, [0, 0], groups)
-        assert_equal(got, F.conv2d(x.dequantize(), w.dequantize(), None, [2, 1], 1, 1, groups))
+        got = torch.convolution(x, w, None, [2, 1], [2, 1], [1, 1], False, [0, 0], groups)
+        assert_equal(got, F.conv2d(x.dequantize(), w.dequantize(), None, [2, 1], [2, 1], 1, groups))
 
 
 def test_fake_quantising_passes_gradients_unless_it_clamps():
