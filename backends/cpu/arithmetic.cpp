@@ -66,6 +66,52 @@ llvm::Value* extremum(llvm::IRBuilder<>& builder, llvm::Value* left_wins, llvm::
              : ordered;
 }
 
+// Vectors have no integer division. That of float64 gives the exact quotient of two int32.
+llvm::Value* divide_as_floats(llvm::IRBuilder<>& builder, Opcode opcode, llvm::Value* x,
+                              llvm::Value* y) {
+  llvm::Type* words = x->getType()->getWithNewBitWidth(32);
+  const auto as_float = [&](llvm::Value* value) {
+    return builder.CreateSIToFP(builder.CreateTrunc(value, words),
+                                words->getWithNewType(builder.getDoubleTy()));
+  };
+  llvm::Value* quotient = builder.CreateSExt(
+      builder.CreateFPToSI(builder.CreateFDiv(as_float(x), as_float(y)), words), x->getType());
+  return opcode == Opcode::Div ? quotient : builder.CreateSub(x, builder.CreateMul(quotient, y));
+}
+
+// Int64 mostly holds small numbers, which a branch finds out.
+llvm::Value* divide_lanes(llvm::IRBuilder<>& builder, Opcode opcode, llvm::Value* x,
+                          llvm::Value* y) {
+  if (x->getType()->getScalarSizeInBits() == 32) {
+    return divide_as_floats(builder, opcode, x, y);
+  }
+  const auto excess = [&](llvm::Value* value) {
+    return builder.CreateLShr(
+        builder.CreateAdd(value, llvm::ConstantInt::get(x->getType(), 1ULL << 31)), 32);
+  };
+  llvm::Value* is_large =
+      builder.CreateOrReduce(builder.CreateIsNotNull(builder.CreateOr(excess(x), excess(y))));
+  const auto new_block = [&](const char* name) {
+    return llvm::BasicBlock::Create(builder.getContext(), name,
+                                    builder.GetInsertBlock()->getParent());
+  };
+  llvm::BasicBlock* small = new_block("small");
+  llvm::BasicBlock* large = new_block("large");
+  llvm::BasicBlock* divided = new_block("divided");
+  builder.CreateCondBr(is_large, large, small);
+  llvm::PHINode* result = llvm::PHINode::Create(x->getType(), 2, "", divided);
+  for (llvm::BasicBlock* way : {small, large}) {
+    builder.SetInsertPoint(way);
+    result->addIncoming(way == small            ? divide_as_floats(builder, opcode, x, y)
+                        : opcode == Opcode::Div ? builder.CreateSDiv(x, y)
+                                                : builder.CreateSRem(x, y),
+                        way);
+    builder.CreateBr(divided);
+  }
+  builder.SetInsertPoint(divided);
+  return result;
+}
+
 }  // namespace
 
 llvm::Type* scalar_type(llvm::LLVMContext& context, DType dtype) {
@@ -87,6 +133,11 @@ llvm::Value* emit_arithmetic(llvm::IRBuilder<>& builder, const Target& target, O
                              DType from, DType to, llvm::ArrayRef<llvm::Value*> operands) {
   llvm::Value* const x = operands.front();
   llvm::Value* const y = operands.back();
+  if ((opcode == Opcode::Div || opcode == Opcode::Rem) &&
+      (from == DType::Int32 || from == DType::Int64) && y->getType()->isVectorTy() &&
+      !llvm::isa<llvm::Constant>(y)) {
+    return divide_lanes(builder, opcode, x, y);
+  }
   if (const auto* row = find_row(binary_instructions, opcode)) {
     return builder.CreateBinOp((*row)[from], x, y);
   }

@@ -107,7 +107,8 @@ class KernelEmitter : BodyEmitter {
       for (const ExprId id : pending) {
         const Expr& expr = kernel_.exprs[id];
         const bool needs_mask = expr.kind == ExprKind::Load || expr.kind == ExprKind::Check;
-        if (is_in_cache(id) || (!needs_mask && llvm::all_of(expr.operands, is_known))) {
+        if (is_in_cache(id) ||
+            (!needs_mask && !expr.accumulates() && llvm::all_of(expr.operands, is_known))) {
           value_of(id);
         }
       }
@@ -214,12 +215,16 @@ class KernelEmitter : BodyEmitter {
     llvm::Value* waiting = nullptr;
   };
 
-  llvm::Value* start_total(const Expr& expr, bool has_lanes) {
+  llvm::Value* neutral(const Expr& expr, bool has_lanes) {
     std::int64_t bits = 0;
     store_element(expr.dtype, reinterpret_cast<std::byte*>(&bits),
                   neutral_element(expr.opcode, expr.dtype));
+    return widened(constant(expr.dtype, bits), has_lanes);
+  }
+
+  llvm::Value* start_total(const Expr& expr, bool has_lanes) {
     llvm::Value* total = variable(type_of(expr.dtype, has_lanes));
-    builder_.CreateStore(widened(constant(expr.dtype, bits), has_lanes), total);
+    builder_.CreateStore(neutral(expr, has_lanes), total);
     return total;
   }
 
@@ -253,7 +258,11 @@ class KernelEmitter : BodyEmitter {
     const auto iteration = [&] {
       prefetch(nest.prefetches);
       for (const auto& [id, total] : llvm::zip(stage.accumulators, totals)) {
-        accumulate(id, total, has_lanes, nest.is_vectorized);
+        if (nest.is_vectorized && kernel_.exprs[id].kind == ExprKind::Scan) {
+          scan_lanes(id, total);
+        } else {
+          accumulate(id, total, has_lanes, nest.is_vectorized);
+        }
       }
       emit_stores(stage.stores);
     };
@@ -304,6 +313,24 @@ class KernelEmitter : BodyEmitter {
       builder_.CreateStore(after, total.waiting);
     }
     scope_.values[id] = after;  // Which is what a scan gives.
+  }
+
+  // Each round doubles the span that a lane has seen. Every lane of the total has the last result.
+  void scan_lanes(ExprId id, Total total) {
+    const Expr& expr = kernel_.exprs[id];
+    const int lanes = schedule_.lanes;
+    llvm::Value* running = widened(value_of(expr.operands[0]), true);
+    for (int span = 1; span < lanes; span *= 2) {
+      running =
+          combine(expr, running,
+                  builder_.CreateShuffleVector(neutral(expr, true), running,
+                                               llvm::createSequentialMask(lanes - span, lanes, 0)));
+    }
+    llvm::Value* before = load_variable(total.current);
+    llvm::Value* last =
+        builder_.CreateShuffleVector(running, llvm::SmallVector<int>(lanes, lanes - 1));
+    builder_.CreateStore(combine(expr, last, before), total.current);
+    scope_.values[id] = combine(expr, running, before);
   }
 
   llvm::Value* combine_lanes(const Expr& expr, llvm::Value* vector) {

@@ -1,6 +1,7 @@
 #include "backends/cpu/schedule.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -58,8 +59,10 @@ class Body {
     }
     for (const Store& store : stores_) {
       const bool is_indexed = store.offset != kernel::no_expr;
-      total += 2 * memory_cost(store.access, llvm::ArrayRef(&store.offset, is_indexed ? 1 : 0),
-                               vector, lanes);
+      const double once = memory_cost(
+          store.access, llvm::ArrayRef(&store.offset, is_indexed ? 1 : 0), vector, lanes);
+      // A scan has little arithmetic to hide a store for each lane behind.
+      total += once * (kernel_.is_ordered && once >= lanes && vector ? 4 : 2);
     }
     return total;
   }
@@ -175,9 +178,21 @@ class Scheduler {
             .has_fixed_lanes = stage.order.is_laned && !is_one_vector};
   }
 
+  // That regroups the terms, which would change a floating sum or product.
+  bool scans_within_vectors(const kernel::Stage& stage) const {
+    const auto is_exact_scan = [&](ExprId id) {
+      const Expr& expr = kernel_.exprs[id];
+      return expr.kind == ExprKind::Scan &&
+             (!is_floating(expr.dtype) || expr.opcode == Opcode::Maximum ||
+              expr.opcode == Opcode::Minimum);
+    };
+    return std::has_single_bit(stage.axes) && kernel_.count(stage.axes) >= lanes_ &&
+           !stage.accumulators.empty() && llvm::all_of(stage.accumulators, is_exact_scan);
+  }
+
   AxisSet vector_choices(const kernel::Stage& stage) const {
     if (stage.order.loops.empty()) {
-      return kernel_.is_ordered ? 0 : stage.axes;
+      return !kernel_.is_ordered || scans_within_vectors(stage) ? stage.axes : 0;
     }
     return stage.order.is_laned ? just(stage.order.loops.back()) : 0;
   }
