@@ -179,16 +179,17 @@ class OrderChooser {
         llvm::any_of(kept_, [&](std::int64_t dim) { return is_dense_or_fixed(dim); });
     const bool has_shared_rows =
         llvm::any_of(kept_, [&](std::int64_t dim) { return is_shared(dim); });
+    const bool widens = step_.opcode == Opcode::Add && real_dtype(source_.dtype) != DType::Float64;
     if (kept_.empty() || (has_dense_loop && !has_shared_rows)) {
       order.is_laned = true;
     } else if (has_dense_rows && !has_dense_loop) {
       order.is_laned =
           are_at_least_zero({length - min_long_reduction, max_short_loop - step_.layout.numel()});
+      order.is_narrow = widens && !order.is_laned && length <= max_short_reduction;
     } else {
       order.is_laned = length > max_short_reduction;
       order.is_narrow = !order.is_laned;
     }
-    const bool widens = step_.opcode == Opcode::Add && real_dtype(source_.dtype) != DType::Float64;
     order.is_narrow =
         widens && (order.is_narrow || (order.is_laned && length <= max_narrow_laned_sum));
   }

@@ -30,14 +30,17 @@ def bincount(self: Tensor, weights: Optional[Tensor], minlength: int) -> Tensor:
     if require_rank(self, 1, "the input").numel() == 0:
         return filled([minlength], 0, torch.int64)
     bins = cast(require_not_bool(require_integral(self)), torch.int64)
-    bins = prims.check(bins >= 0, bins, "the input must not be negative, but got {}")
+    least, most = bins.min(), bins.max()
+    if int(least) < 0:
+        raise RuntimeError(f"the input must not be negative, but got {int(least)}")
 
-    amounts = filled(self.size(), 1, torch.int64)
+    length = max(int(most) + 1, minlength)
+    amounts = constant(1, torch.int64).expand(self.size())
     if weights is not None:
         if weights.size() != self.size():
             raise RuntimeError(f"expected {self.numel()} weights, but got shape {weights.size()}")
         amounts = weights if weights.dtype == torch.float32 else cast(weights, torch.float64)
-    totals = filled([max(int(bins.max()) + 1, minlength)], 0, amounts.dtype)
+    totals = filled([length], 0, amounts.dtype)
     return prims.scatter_(totals, [0], [bins], amounts, "sum")
 
 

@@ -150,8 +150,9 @@ def tolerance(value: Optional[float]) -> Optional[Tensor]:
     return None if value is None else constant(value, torch.float64)
 
 
-def pseudoinverse(u: Tensor, s: Tensor, v: Tensor, kept: Tensor) -> Tensor:
-    return matrix_product(v * torch.where(kept, s.reciprocal(), 0.0).unsqueeze(-2), u.mH)
+def over_values(v: Tensor, s: Tensor, kept: Tensor) -> Tensor:
+    """Times `u.mH`, it is the pseudoinverse."""
+    return v * torch.where(kept, s.reciprocal(), 0.0).unsqueeze(-2)
 
 
 @register_decomposition(aten.linalg_pinv.atol_rtol_tensor)
@@ -161,7 +162,8 @@ def pinv(self: Tensor, atol: Optional[Tensor], rtol: Optional[Tensor], hermitian
         v = u
     else:
         u, s, v = singular_triplets(self, False)
-    return cast(pseudoinverse(u, s, v, significant(s, self, atol, rtol)), self.dtype)
+    scaled = over_values(v, s, significant(s, self, atol, rtol))
+    return cast(matrix_product(scaled, u.mH), self.dtype)
 
 
 @register_decomposition(aten.linalg_pinv.atol_rtol_float)
@@ -225,7 +227,7 @@ def lstsq(
 
     u, s, v = singular_triplets(self, False)
     kept = significant(s, self, None, tolerance(rcond))
-    x = matrix_product(pseudoinverse(u, s, v, kept), sides)
+    x = matrix_product(over_values(v, s, kept), matrix_product(u.mH, sides))
     rank = kept.sum(-1)
 
     real = real_dtype(self.dtype)

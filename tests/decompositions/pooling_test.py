@@ -12,6 +12,13 @@ def test_max_pool_finds_the_first_maximum():
     assert_equal(indices, torch.tensor([[1, 1, 4]]))
 
 
+def test_large_windows_have_the_maxima_that_their_indices_name():
+    x = (torch.arange(2 * 13 * 17) * 89 % 251).float().view(1, 2, 13, 17)
+    for ceil_mode in [False, True]:
+        want = F.max_pool2d_with_indices(x, [9, 11], [1, 2], [4, 3], [1, 2], ceil_mode)[0]
+        assert_equal(F.max_pool2d(x, [9, 11], [1, 2], [4, 3], [1, 2], ceil_mode), want)
+
+
 def test_ceil_mode_adds_a_partial_window():
     x = torch.arange(9.0).view(1, 3, 3)
     assert_equal(F.max_pool2d(x, 2, ceil_mode=True), torch.tensor([[[4.0, 5.0], [7.0, 8.0]]]))

@@ -4,7 +4,7 @@ import math
 from typing import List, NamedTuple, Optional, Tuple
 
 import torch
-from taper.dims import along, per_dim, product, require_images
+from taper.dims import along, per_dim, product, replaced, require_images
 from taper.factories import largest_integer, smallest_integer
 from taper.layout import in_format_of
 from taper.promotion import cast, require_floating, require_not_bool, require_real, widen
@@ -136,8 +136,29 @@ def max_windows(x: Tensor, geometry: Sliding) -> Tensor:
     return sliding_windows(x, geometry, smallest_integer(x.dtype))
 
 
+def along_one_axis(geometry: Sliding, axis: int, size: List[int]) -> Sliding:
+    ones, zeros = [1] * len(size), [0] * len(size)
+    kernel, stride, padding, dilation, counts, overhang = geometry
+    return Sliding(
+        replaced(ones, axis, kernel[axis]),
+        replaced(ones, axis, stride[axis]),
+        replaced(zeros, axis, padding[axis]),
+        replaced(ones, axis, dilation[axis]),
+        replaced(size, axis, counts[axis]),
+        replaced(zeros, axis, overhang[axis]),
+    )
+
+
 def max_pool(x: Tensor, geometry: Sliding) -> Tensor:
-    return in_format_of(reduce_windows(max_windows(x, geometry), len(geometry.kernel), "max"), x)
+    """Large windows that overlap are taken one axis at a time."""
+    rank = len(geometry.kernel)
+    if product(geometry.kernel) <= 2 * sum(geometry.kernel) * product(geometry.stride):
+        return in_format_of(reduce_windows(max_windows(x, geometry), rank, "max"), x)
+    best = x
+    for axis in range(rank - 1, -1, -1):
+        windows = max_windows(best, along_one_axis(geometry, axis, best.shape[-rank:]))
+        best = in_format_of(reduce_windows(windows, rank, "max"), x)
+    return best
 
 
 def first_taps(size: List[int], geometry: Sliding) -> Tensor:
