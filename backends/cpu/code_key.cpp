@@ -18,7 +18,7 @@ std::string code_key(const kernel::Kernel& kernel, const Schedule& schedule) {
     });
   };
   const auto add_nest = [&](const Nest& nest) {
-    add(nest.is_vectorized, nest.includes_tail, nest.has_fixed_lanes);
+    add(nest.is_vectorized, nest.includes_tail, nest.has_fixed_lanes, nest.short_extent);
     add_each(nest.loops, add);
     add_each(nest.prefetches, add);
   };

@@ -78,18 +78,21 @@ class KernelEmitter : BodyEmitter {
     scope_.mask = builder_.CreateICmpSLT(lane, widened(rest, true));
   }
 
+  void emit_partial_vector(Axis axis, llvm::Value* start, llvm::Value* count, Body body) {
+    emit_iteration(axis, start, [&] {
+      mask_lanes(count);
+      body();
+    });
+  }
+
   // Whole vectors, and then one masked vector for what is left.
   void emit_loop_and_tail(Axis axis, Body body) {
     llvm::Value* whole = builder_.CreateAnd(extents_[axis], -std::int64_t{schedule_.lanes});
     emit_loop(axis, whole, schedule_.lanes, body);
 
     llvm::Value* count = builder_.CreateSub(extents_[axis], whole);
-    emit_if(builder_.CreateIsNotNull(count), [&] {
-      emit_iteration(axis, whole, [&] {
-        mask_lanes(count);
-        body();
-      });
-    });
+    emit_if(builder_.CreateIsNotNull(count),
+            [&] { emit_partial_vector(axis, whole, count, body); });
   }
 
   // The same with one copy of the arithmetic, which is what takes long to compile. Only the loads
@@ -183,7 +186,13 @@ class KernelEmitter : BodyEmitter {
     const Axis axis = nest.loops[depth];
     if (nest.is_vectorized && depth + 1 == nest.loops.size()) {
       const llvm::SaveAndRestore vector_axis(scope_.vector_axis, std::optional(axis));
-      nest.includes_tail ? emit_loop_with_tail(axis, roots, body) : emit_loop_and_tail(axis, body);
+      if (nest.short_extent > 0) {
+        emit_partial_vector(axis, builder_.getInt64(0), builder_.getInt64(nest.short_extent), body);
+      } else if (nest.includes_tail) {
+        emit_loop_with_tail(axis, roots, body);
+      } else {
+        emit_loop_and_tail(axis, body);
+      }
       after_vectors();
     } else {
       emit_loop(axis, extents_[axis], 1,

@@ -183,11 +183,15 @@ class MathEmitter {
     return sleef_where(less(number(is_double_ ? 0x1p30 : 0x1p16), magnitude(x)), opcode, x, result);
   }
 
-  // SLEEF's overflows early. Up there, adding 1 changes nothing, so a power of two factors out.
+  // What the rounding of 1 + x loses comes back through the slope of the logarithm. SLEEF's own is
+  // slower, and overflows early.
   Real log1p(Real x) {
-    Real is_huge = less(number(0x1p100), x);
-    Real result = call_sleef(Opcode::Log1p, select(is_huge, mul(x, number(0x1p-32)), x));
-    return select(is_huge, add(result, number(32 * std::numbers::ln2)), result);
+    Real sum = add(x, number(1));
+    Real kept = sub(sum, number(1));
+    Real mend = builder_.CreateFDiv(sub(x, kept), sum);
+    Real result = add(emit_math(builder_, target_, Opcode::Log, sum),
+                      select(less(magnitude(mend), number(1)), mend, number(0)));
+    return builder_.CreateCopySign(result, x);
   }
 
   Real call_sleef(Opcode opcode, llvm::ArrayRef<Real> operands) {

@@ -123,6 +123,24 @@ void copy_lanes(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Valu
   builder.SetInsertPoint(done);
 }
 
+// 0 unless the mask is a constant.
+unsigned constant_count(const Elements& elements) {
+  const auto* count = llvm::dyn_cast_if_present<llvm::ConstantInt>(elements.count);
+  return count != nullptr && elements.mask != nullptr ? count->getZExtValue() : 0;
+}
+
+llvm::Value* first_lanes(llvm::IRBuilder<>& builder, llvm::Value* vector, unsigned count) {
+  return builder.CreateShuffleVector(vector, llvm::createSequentialMask(0, count, 0));
+}
+
+// The elements in a constant mask, as a narrower vector with none.
+Elements unmasked(llvm::IRBuilder<>& builder, const Elements& elements) {
+  const unsigned count = constant_count(elements);
+  return {llvm::FixedVectorType::get(elements.type->getScalarType(), count), elements.first,
+          elements.stride,
+          elements.offsets != nullptr ? first_lanes(builder, elements.offsets, count) : nullptr};
+}
+
 }  // namespace
 
 llvm::Value* emit_ramp(llvm::IRBuilder<>& builder, llvm::Value* stride, unsigned lanes) {
@@ -134,6 +152,13 @@ llvm::Value* emit_ramp(llvm::IRBuilder<>& builder, llvm::Value* stride, unsigned
 llvm::Value* emit_load(llvm::IRBuilder<>& builder, const Target& target, const Elements& elements) {
   if (!elements.type->isVectorTy()) {
     return builder.CreateAlignedLoad(elements.type, elements.first, unaligned);
+  }
+  if (const unsigned count = constant_count(elements); count > 0) {
+    llvm::Value* narrow = emit_load(builder, target, unmasked(builder, elements));
+    llvm::SmallVector<int> picks = llvm::createSequentialMask(0, count, 0);
+    picks.resize(lane_count(elements), static_cast<int>(count));
+    return builder.CreateShuffleVector(narrow, llvm::Constant::getNullValue(narrow->getType()),
+                                       picks);
   }
   llvm::Value* zero = llvm::Constant::getNullValue(elements.type);
   if (elements.mask != nullptr && !has_masked_instruction(target, elements)) {
@@ -161,8 +186,10 @@ void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements
   // AMD's processors take longer over AVX2's masked store than over a store for each lane.
   const bool has_masked_stores = target.vector_bits == 512;
   const std::int64_t stride = elements.type->isVectorTy() ? constant_stride(elements) : 1;
-  if (elements.mask != nullptr &&
-      !(has_masked_stores && has_masked_instruction(target, elements))) {
+  if (const unsigned count = constant_count(elements); count > 0) {
+    emit_store(builder, target, unmasked(builder, elements), first_lanes(builder, value, count));
+  } else if (elements.mask != nullptr &&
+             !(has_masked_stores && has_masked_instruction(target, elements))) {
     copy_lanes(builder, elements, stack_vector(builder, value), /*is_load=*/false);
   } else if (stride == 1 && elements.mask == nullptr) {
     builder.CreateAlignedStore(value, elements.first, unaligned);

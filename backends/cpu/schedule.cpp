@@ -31,6 +31,7 @@ constexpr int min_cached_cost = 12;
 constexpr std::size_t max_cached_values = 2;
 
 constexpr int max_widening = 4;
+constexpr std::int64_t max_short_extent = 4;
 constexpr std::int32_t column_prefetch_distance = 8;
 
 // What one iteration of a loop nest does.
@@ -129,6 +130,7 @@ class Scheduler {
     prefetch_next_row(best);
     prefetch_down_columns(best);
     choose_tiling(kernel_, best);
+    fix_short_extents(best);
     return best;
   }
 
@@ -289,6 +291,17 @@ class Scheduler {
     }
     for (auto&& [stage_nest, body] : llvm::zip(chosen.stages, stages_)) {
       choose(stage_nest, body);
+    }
+  }
+
+  // Such as three coordinates, which then need no mask. Only a reduction's parts would cut them.
+  void fix_short_extents(Schedule& chosen) const {
+    for (Nest& each : llvm::concat<Nest>(llvm::MutableArrayRef(chosen.rows), chosen.stages)) {
+      const Size extent = each.is_vectorized ? kernel_.extents[each.loops.back()] : 0;
+      if (kernel_.parts == 1 && extent.is_constant() && extent.example() < chosen.lanes &&
+          extent.example() <= max_short_extent) {
+        each.short_extent = static_cast<int>(extent.example());
+      }
     }
   }
 

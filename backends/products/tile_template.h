@@ -164,8 +164,13 @@ TAPER_VECTOR_CODE void byte_tile(const TileWork& work) {
                                 : product_tile<std::uint32_t, Rows, Vectors>(work);
 }
 
-template <typename T, int Rows, int Vectors>
+template <typename T, int Rows, int Vectors, bool IsWhole = false>
 TAPER_VECTOR_CODE void depthwise_tile(const TileWork& work) {
+  if constexpr (!IsWhole && Vectors == tile_vectors) {
+    if (work.columns == Vectors * lanes_of<T>) {
+      return depthwise_tile<T, Rows, Vectors, true>(work);
+    }
+  }
   Vector<T> sums[Rows][Vectors] = {};
   const std::int64_t last_words = (work.columns - ((Vectors - 1) * lanes_of<T>)) * sizeof(T) / 4;
   std::int64_t segment = 0;
@@ -180,7 +185,7 @@ TAPER_VECTOR_CODE void depthwise_tile(const TileWork& work) {
       const std::byte* left = work.left[(segment * work.left_pitch) + row] + work.left_offset;
 #pragma GCC unroll 4
       for (int index = 0; index < Vectors; ++index) {
-        const Vector<T> elements = index + 1 < Vectors
+        const Vector<T> elements = IsWhole || index + 1 < Vectors
                                        ? load<T>(left, index)
                                        : reinterpret_cast<Vector<T>>(load_words(
                                              left + (index * sizeof(Floats)), last_words));

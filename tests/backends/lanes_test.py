@@ -1,4 +1,4 @@
-"""Scans and integer division, which the CPU does a vector at a time in ways of their own."""
+"""Scans, integer division and short rows, which the CPU vectorises in ways of their own."""
 
 import math
 from typing import List
@@ -39,3 +39,15 @@ def test_division_is_exact_on_both_sides_of_32_bits():
             remainders: List[int] = [a % b for a, b in zip(left, right)]
             assert_equal(x // y, torch.tensor(quotients, dtype=dtype))
             assert_equal(x % y, torch.tensor(remainders, dtype=dtype))
+
+
+def test_short_rows_leave_their_neighbours_alone():
+    for dtype in [torch.uint8, torch.float16, torch.float32, torch.float64, torch.complex64]:
+        for width in [2, 3, 4]:
+            whole = (scrambled(9 * 6) % 7).view(9, 6).to(dtype)
+            want = whole.t().contiguous()
+            order = torch.tensor([8, 0, 3, 3, 7, 1, 1, 1, 2])
+            for column in range(width):
+                want[1 + column].index_add_(0, order, whole[:, width - 1 - column][order])
+            whole[:, 1 : 1 + width].index_add_(0, order, whole[:, :width].flip(1)[order])
+            assert_equal(whole, want.t())
