@@ -93,7 +93,10 @@ ExprId Builder::accumulate(ExprKind kind, Opcode combine, ExprId value, AxisSet 
                            const Order& order, bool is_narrow) {
   const std::int64_t which = order.loops.empty() ? 0 : find_or_add(kernel_.orders, order) + 1;
   const DType dtype = dtype_of(value);
-  const DType wide = is_narrow ? DType::Float32 : accumulator_dtype(combine, dtype);
+  const bool is_running_product = kind == ExprKind::Scan && combine == Opcode::Mul;
+  const DType wide = is_narrow
+                         ? DType::Float32
+                         : accumulator_dtype(is_running_product ? Opcode::Add : combine, dtype);
   return convert(add({kind, wide, combine, {convert(value, wide)}, which, axes, over}), dtype);
 }
 

@@ -127,18 +127,14 @@ void factor_svd(MatrixView<T> a, const BatchItem& item) {
   std::vector<T> adjoint(size * item.columns(0));
   std::vector<std::int32_t> ints(8 * size);
   std::vector<Real<T>> reals(lapack::is_real<T> ? 0 : size * ((5 * item.columns(0)) + 7));
-  Workspace<T> work;
+  // The least that LAPACK takes, and room for its blocks. Asking takes as long as a small matrix.
+  std::vector<T> work(size * ((4 * item.columns(0)) + 10 + (2 * std::min<std::int64_t>(size, 64))));
   const auto gesdd = [&](auto... last) {
     return lapack::call<T>("gesdd", job, size, size, copy.data(), size, item.elements<Real<T>>(1),
                            item.elements<T>(0), size, adjoint.data(), size, work.data(),
-                           work.size(), last...);
+                           std::ssize(work), last...);
   };
-  require_convergence(with_workspaces(
-                          [&] {
-                            return lapack::is_real<T> ? gesdd(ints.data())
-                                                      : gesdd(reals.data(), ints.data());
-                          },
-                          work),
+  require_convergence(lapack::is_real<T> ? gesdd(ints.data()) : gesdd(reals.data(), ints.data()),
                       "singular values");
 
   if constexpr (!lapack::is_real<T>) {

@@ -5,14 +5,15 @@ from typing import List, Tuple
 
 import torch
 from taper import register_decomposition
-from taper.dims import along, any_below, product
+from taper.dims import along, any_below, product, replaced
 from taper.indexing import take_at
 from taper.layout import in_format_of
 from taper.pooling import (
     flat_positions,
+    reduce_windows,
     sliding,
     sliding_windows,
-    window_maxima,
+    where_maxima,
     window_means,
 )
 from taper.promotion import cast, require_floating, widen
@@ -55,17 +56,23 @@ def even_windows(x: Tensor, size: List[int]) -> Tensor:
     return sliding_windows(x, sliding(lengths, kernel, [], [0], [1], False), 0)
 
 
+def window_indices(length: int, count: int) -> Tensor:
+    """A row for each window. A short one repeats its last element."""
+    start, end = window_bounds(length, count)
+    return torch.minimum(
+        start[:, None] + prims.iota(longest_window(length, count)), end[:, None] - 1
+    )
+
+
 def adaptive_windows(x: Tensor, size: List[int]) -> Tensor:
-    """Windows of one size. A short one repeats its last element."""
     if divides_evenly(x, size):
         return even_windows(x, size)
     rank = len(size)
     indices: List[Tensor] = []
     for dim, length in enumerate(x.size()[-rank:]):
-        start, end = window_bounds(length, size[dim])
-        steps = prims.iota(longest_window(length, size[dim]))
-        index = along(start, dim, 2 * rank) + along(steps, rank + dim, 2 * rank)
-        indices.append(torch.minimum(index, along(end - 1, dim, 2 * rank)))
+        index, ones = window_indices(length, size[dim]), [1] * rank
+        shape = replaced(ones, dim, index.size(0)) + replaced(ones, dim, index.size(1))
+        indices.append(index.view(shape))
     return take_at(x, x.dim() - rank, indices)
 
 
@@ -87,10 +94,22 @@ def adaptive_avg_pool(x: Tensor, output_size: List[int], rank: int) -> Tensor:
     return in_format_of(means, x) if rank == 2 else means.contiguous()
 
 
+def adaptive_maxima(x: Tensor, size: List[int]) -> Tensor:
+    rank = len(size)
+    if divides_evenly(x, size):
+        return reduce_windows(even_windows(x, size), rank, "max")
+    best, first = in_memory_order(x, rank)
+    for dim, count in enumerate(size, first):
+        windows = take_at(best, dim, [window_indices(best.size(dim), count)])
+        best = prims.reduce(windows, [dim + 1], "max").squeeze(dim + 1)
+    return in_image_order(best, first, rank)
+
+
 def adaptive_max_pool(x: Tensor, output_size: List[int], rank: int) -> Tuple[Tensor, Tensor]:
     size = target_size(require_floating(x), output_size, rank)
     positions = adaptive_windows(flat_positions(x.size()[-rank:]), size)
-    values, indices = window_maxima(adaptive_windows(x, size), positions, rank)
+    values = adaptive_maxima(x, size)
+    indices = where_maxima(adaptive_windows(x, size), values, positions, rank)
     return in_format_of(values, x), in_format_of(indices, x)
 
 

@@ -31,6 +31,14 @@ def moved_right(x: Tensor, places: int, fill: Number) -> Tensor:
     return torch.where(sources >= 0, prims.gather(x, [1], [sources.clamp(min=0)]), fill)
 
 
+def log_sum(a: Tensor, b: Tensor, c: Tensor) -> Tensor:
+    largest = torch.maximum(torch.maximum(a, b), c).detach()
+    is_impossible = largest == -math.inf
+    shift = torch.where(is_impossible, 0.0, largest)
+    total = (a - shift).exp() + (b - shift).exp() + (c - shift).exp()
+    return largest + torch.where(is_impossible, 1.0, total).log()
+
+
 def log_likelihoods(
     log_probs: Tensor, labels: Tensor, input_lengths: Tensor, target_lengths: Tensor, blank: int
 ) -> Tensor:
@@ -43,7 +51,7 @@ def log_likelihoods(
     paths = cast(start, log_probs.dtype).expand(states.shape)
     for time in range(log_probs.size(0)):
         skipping = torch.where(may_skip, moved_right(paths, 2, -math.inf), -math.inf)
-        arriving = paths.logaddexp(moved_right(paths, 1, -math.inf)).logaddexp(skipping)
+        arriving = log_sum(paths, moved_right(paths, 1, -math.inf), skipping)
         paths = torch.where(
             input_lengths > time, arriving + log_probs[time].gather(1, states), paths
         )

@@ -172,12 +172,13 @@ def matrix_exp(self: Tensor) -> Tensor:
     halvings = norms.log2().ceil().nan_to_num(0.0, 0.0, 0.0).clamp(min=0)
     small = a * torch.exp2(-halvings)
 
-    # Twenty terms, as a polynomial in the fourth power whose coefficients are cubics.
+    # A polynomial in the fourth power whose coefficients are cubics.
+    terms = 20 if real_dtype(self.dtype) == torch.float64 else 12
     square = matrix_product(small, small)
     powers = [identity_like(a), small, square, matrix_product(square, small)]
     fourth = matrix_product(square, square)
-    result = series_part(powers, 16)
-    for first in [12, 8, 4, 0]:
+    result = series_part(powers, terms - 4)
+    for first in range(terms - 8, -1, -4):
         result = series_part(powers, first) + matrix_product(fourth, result)
     for step in range(int(halvings.max())):
         result = torch.where(halvings > step, matrix_product(result, result), result)

@@ -49,7 +49,7 @@ def cumprod(self: Tensor, dim: int, dtype: Optional[torch.dtype]) -> Tensor:
     x = require_not_bool(cast(self, accumulator_dtype(self, dtype)))
     if x.is_complex():
         return cast(scan_by_doubling(to_double(x), dim, "prod"), x.dtype)
-    return cast(scan(to_double(x) if x.is_floating_point() else x, dim, "prod"), x.dtype)
+    return scan(x, dim, "prod")
 
 
 def unwound(sums: Tensor, z: Tensor, dim: int) -> Tensor:
@@ -73,6 +73,13 @@ def logcumsumexp(self: Tensor, dim: int) -> Tensor:
         z = to_double(x)
         sums = scan_by_doubling(z, dim, "logaddexp")
         return cast(unwound(sums, z, wrap_dim(dim, z.dim())), self.dtype)
+    if x.dtype == torch.float32 and x.numel() > 1:
+        # Float64 has the range and the digits for plain sums, unless a line rises steeply.
+        first = x.detach().narrow(dim, 0, 1)
+        if bool((x - first < 300).all()):
+            is_first = along(prims.iota(x.size(dim)), wrap_dim(dim, x.dim()), x.dim()) == 0
+            rest = scan((to_double(x) - first).exp() - cast(is_first, torch.float64), dim, "sum")
+            return cast(rest.log1p() + first, self.dtype)
     return cast(scan_by_doubling(x, dim, "logaddexp"), self.dtype)
 
 

@@ -95,10 +95,16 @@ def centred_stft(
 
 
 def overlap_add(frames: Tensor, hop: int) -> Tensor:
+    """Frames are added a hop's worth of samples at a time."""
     count, width = frames.size(-2), frames.size(-1)
-    places = prims.iota(count).unsqueeze(1) * hop + prims.iota(width)
-    signal = frames.new_zeros(frames.shape[:-2] + [(count - 1) * hop + width])
-    return signal.index_add_(-1, places.flatten(), frames.flatten(-2))
+    hops = (width + hop - 1) // hop
+    whole = (
+        frames if hops * hop == width else torch.constant_pad_nd(frames, [0, hops * hop - width])
+    )
+    places = prims.iota(count).unsqueeze(1) + prims.iota(hops)
+    signal = frames.new_zeros(frames.shape[:-2] + [count + hops - 1, hop])
+    signal.index_add_(-2, places.flatten(), whole.reshape(frames.shape[:-2] + [count * hops, hop]))
+    return signal.flatten(-2).narrow(-1, 0, (count - 1) * hop + width)
 
 
 def frames_of(

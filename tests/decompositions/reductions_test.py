@@ -103,6 +103,15 @@ def test_logcumsumexp_spans_any_range():
     assert_close(x.logcumsumexp(0), tensor([-2000.0, math.log(2.0) - 2000, 0.0, 2000.0, 2000.0]))
 
 
+def test_logcumsumexp_keeps_a_tiny_increase():
+    assert_close(tensor([0.0, -50.0]).logcumsumexp(0) * math.exp(50.0), tensor([0.0, 1.0]))
+
+
+def test_a_running_product_comes_back_from_overflow():
+    x = tensor([2.0**100, 2.0**100, 2.0**-100])
+    assert_equal(x.cumprod(0), tensor([2.0**100, math.inf, 2.0**100]))
+
+
 def test_complex_logcumsumexp_keeps_the_angle_of_the_leading_term():
     z = tensor([complex(0.0, 7.0), complex(-50.0, 1.0), complex(50.0, -9.0), complex(0.0, 0.0)])
     assert_close(z.logcumsumexp(0).imag, tensor([7.0, 7.0, -9.0, -9.0]))

@@ -82,12 +82,8 @@ def reduce_windows(windows: Tensor, rank: int, combine: str) -> Tensor:
     return prims.reduce(windows, dims, combine).view(windows.size()[:-rank])
 
 
-def window_maxima(windows: Tensor, positions: Tensor, rank: int) -> Tuple[Tensor, Tensor]:
-    """Each window's maximum, and the position of the first element to have it, or of the last NaN.
-
-    Padding has position -1.
-    """
-    best = reduce_windows(windows, rank, "max")
+def where_maxima(windows: Tensor, best: Tensor, positions: Tensor, rank: int) -> Tensor:
+    """The position of each window's first maximum, or of its last NaN. Padding has position -1."""
     is_best = (windows == best.view(best.size() + [1] * rank)) & (positions >= 0)
     where = reduce_windows(
         torch.where(is_best, positions, largest_integer(torch.int64)), rank, "min"
@@ -95,7 +91,12 @@ def window_maxima(windows: Tensor, positions: Tensor, rank: int) -> Tuple[Tensor
     if windows.is_floating_point():
         last_nan = reduce_windows(torch.where(windows.isnan(), positions, -1), rank, "max")
         where = torch.where(best.isnan(), last_nan, where)
-    return best, where
+    return where
+
+
+def window_maxima(windows: Tensor, positions: Tensor, rank: int) -> Tuple[Tensor, Tensor]:
+    best = reduce_windows(windows, rank, "max")
+    return best, where_maxima(windows, best, positions, rank)
 
 
 def window_means(x: Tensor, windows: Tensor, divisor: Tensor) -> Tensor:
