@@ -194,6 +194,10 @@ class KernelEmitter : BodyEmitter {
         emit_loop_and_tail(axis, body);
       }
       after_vectors();
+    } else if (nest.short_extent > 0 && depth + 1 == nest.loops.size()) {
+      for (int index = 0; index < nest.short_extent; ++index) {
+        emit_iteration(axis, builder_.getInt64(index), body);
+      }
     } else {
       emit_loop(axis, extents_[axis], 1,
                 [&] { emit_nest(nest, depth + 1, roots, body, after_vectors); });

@@ -29,6 +29,14 @@ Elements reversed(llvm::IRBuilder<>& builder, const Elements& elements) {
           elements.mask != nullptr ? builder.CreateVectorReverse(elements.mask) : nullptr};
 }
 
+llvm::Value* lane_address(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Value* lane) {
+  llvm::Value* offset = builder.CreateMul(lane, elements.stride);
+  if (elements.offsets != nullptr) {
+    offset = builder.CreateAdd(offset, builder.CreateExtractElement(elements.offsets, lane));
+  }
+  return builder.CreateGEP(elements.type->getScalarType(), elements.first, offset);
+}
+
 llvm::Value* lane_addresses(llvm::IRBuilder<>& builder, const Elements& elements) {
   llvm::Value* offsets = emit_ramp(builder, elements.stride, lane_count(elements));
   if (elements.offsets != nullptr) {
@@ -72,10 +80,10 @@ void store_interleaved(llvm::IRBuilder<>& builder, const Elements& elements, llv
 }
 
 void store_each_lane(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Value* value,
-                     std::int64_t stride) {
-  for (unsigned lane = 0; lane < lane_count(elements); ++lane) {
+                     unsigned count) {
+  for (unsigned lane = 0; lane < count; ++lane) {
     builder.CreateAlignedStore(builder.CreateExtractElement(value, lane),
-                               moved_by(builder, elements, lane * stride), unaligned);
+                               lane_address(builder, elements, builder.getInt64(lane)), unaligned);
   }
 }
 
@@ -105,12 +113,8 @@ void copy_lanes(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Valu
   builder.SetInsertPoint(loop);
   llvm::PHINode* lane = builder.CreatePHI(builder.getInt64Ty(), 2, "lane");
 
-  llvm::Value* offset = builder.CreateMul(lane, elements.stride);
-  if (elements.offsets != nullptr) {
-    offset = builder.CreateAdd(offset, builder.CreateExtractElement(elements.offsets, lane));
-  }
   llvm::Type* type = elements.type->getScalarType();
-  llvm::Value* in_memory = builder.CreateGEP(type, elements.first, offset);
+  llvm::Value* in_memory = lane_address(builder, elements, lane);
   llvm::Value* on_stack = builder.CreateGEP(type, vector, lane);
   llvm::Value* element = builder.CreateAlignedLoad(builder.getIntNTy(type->getScalarSizeInBits()),
                                                    is_load ? in_memory : on_stack, unaligned);
@@ -129,16 +133,35 @@ unsigned constant_count(const Elements& elements) {
   return count != nullptr && elements.mask != nullptr ? count->getZExtValue() : 0;
 }
 
-llvm::Value* first_lanes(llvm::IRBuilder<>& builder, llvm::Value* vector, unsigned count) {
-  return builder.CreateShuffleVector(vector, llvm::createSequentialMask(0, count, 0));
+// The first lanes, whose count is a constant: a narrower vector if they are adjacent, or else
+// scalars.
+llvm::Value* load_few(llvm::IRBuilder<>& builder, const Elements& elements, unsigned count) {
+  llvm::Type* scalar = elements.type->getScalarType();
+  if (constant_stride(elements) == 1) {
+    llvm::Type* narrow = llvm::FixedVectorType::get(scalar, count);
+    llvm::SmallVector<int> picks = llvm::createSequentialMask(0, count, 0);
+    picks.resize(lane_count(elements), static_cast<int>(count));
+    return builder.CreateShuffleVector(builder.CreateAlignedLoad(narrow, elements.first, unaligned),
+                                       llvm::Constant::getNullValue(narrow), picks);
+  }
+  llvm::Value* vector = llvm::Constant::getNullValue(elements.type);
+  for (unsigned lane = 0; lane < count; ++lane) {
+    llvm::Value* address = lane_address(builder, elements, builder.getInt64(lane));
+    vector = builder.CreateInsertElement(
+        vector, builder.CreateAlignedLoad(scalar, address, unaligned), lane);
+  }
+  return vector;
 }
 
-// The elements in a constant mask, as a narrower vector with none.
-Elements unmasked(llvm::IRBuilder<>& builder, const Elements& elements) {
-  const unsigned count = constant_count(elements);
-  return {llvm::FixedVectorType::get(elements.type->getScalarType(), count), elements.first,
-          elements.stride,
-          elements.offsets != nullptr ? first_lanes(builder, elements.offsets, count) : nullptr};
+void store_few(llvm::IRBuilder<>& builder, const Elements& elements, llvm::Value* value,
+               unsigned count) {
+  if (constant_stride(elements) == 1) {
+    builder.CreateAlignedStore(
+        builder.CreateShuffleVector(value, llvm::createSequentialMask(0, count, 0)), elements.first,
+        unaligned);
+  } else {
+    store_each_lane(builder, elements, value, count);
+  }
 }
 
 }  // namespace
@@ -154,11 +177,7 @@ llvm::Value* emit_load(llvm::IRBuilder<>& builder, const Target& target, const E
     return builder.CreateAlignedLoad(elements.type, elements.first, unaligned);
   }
   if (const unsigned count = constant_count(elements); count > 0) {
-    llvm::Value* narrow = emit_load(builder, target, unmasked(builder, elements));
-    llvm::SmallVector<int> picks = llvm::createSequentialMask(0, count, 0);
-    picks.resize(lane_count(elements), static_cast<int>(count));
-    return builder.CreateShuffleVector(narrow, llvm::Constant::getNullValue(narrow->getType()),
-                                       picks);
+    return load_few(builder, elements, count);
   }
   llvm::Value* zero = llvm::Constant::getNullValue(elements.type);
   if (elements.mask != nullptr && !has_masked_instruction(target, elements)) {
@@ -187,7 +206,7 @@ void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements
   const bool has_masked_stores = target.vector_bits == 512;
   const std::int64_t stride = elements.type->isVectorTy() ? constant_stride(elements) : 1;
   if (const unsigned count = constant_count(elements); count > 0) {
-    emit_store(builder, target, unmasked(builder, elements), first_lanes(builder, value, count));
+    store_few(builder, elements, value, count);
   } else if (elements.mask != nullptr &&
              !(has_masked_stores && has_masked_instruction(target, elements))) {
     copy_lanes(builder, elements, stack_vector(builder, value), /*is_load=*/false);
@@ -200,7 +219,7 @@ void emit_store(llvm::IRBuilder<>& builder, const Target& target, const Elements
   } else if (stride > 1 && has_masked_stores) {
     store_interleaved(builder, elements, value, static_cast<int>(stride));
   } else if (stride > 1) {
-    store_each_lane(builder, elements, value, stride);
+    store_each_lane(builder, elements, value, lane_count(elements));
   } else {
     builder.CreateMaskedScatter(value, lane_addresses(builder, elements), unaligned, elements.mask);
   }

@@ -294,13 +294,24 @@ class Scheduler {
     }
   }
 
-  // Such as three coordinates, which then need no mask. Only a reduction's parts would cut them.
+  // Such as three coordinates, which then need no mask and no loop. No task cuts a vector, and none
+  // cuts a stage unless it is in parts.
   void fix_short_extents(Schedule& chosen) const {
-    for (Nest& each : llvm::concat<Nest>(llvm::MutableArrayRef(chosen.rows), chosen.stages)) {
-      const Size extent = each.is_vectorized ? kernel_.extents[each.loops.back()] : 0;
-      if (kernel_.parts == 1 && extent.is_constant() && extent.example() < chosen.lanes &&
-          extent.example() <= max_short_extent) {
+    const auto fix = [&](Nest& each) {
+      const Size extent = kernel_.extents[each.loops.back()];
+      if (kernel_.parts == 1 && extent.is_constant() && extent.example() <= max_short_extent &&
+          extent.example() < chosen.lanes) {
         each.short_extent = static_cast<int>(extent.example());
+      }
+    };
+    if (chosen.rows.is_vectorized) {
+      fix(chosen.rows);
+    }
+    for (auto&& [each, body] : llvm::zip(chosen.stages, stages_)) {
+      if (each.is_vectorized ||
+          (!each.loops.empty() &&
+           body.cost(just(each.loops.back()), std::nullopt, 1) <= max_light_cost)) {
+        fix(each);
       }
     }
   }

@@ -24,7 +24,7 @@ struct Nest {
   bool includes_tail = false;
   /// Whether a reduction's partial results must be those of `Target::reduction_lanes`.
   bool has_fixed_lanes = false;
-  /// Above 0, the vector loop is so short that its extent, which this is, is compiled in.
+  /// Above 0, the last loop is so short that its extent, which this is, is compiled in.
   int short_extent = 0;
   std::vector<Prefetch> prefetches{};
 };
