@@ -14,6 +14,10 @@ constexpr double cycles_per_share = 4e5;
 // With this many units for each thread, an uneven share no longer matters.
 constexpr std::int64_t plenty_of_units = 8;
 
+constexpr std::int64_t max_cached_panel_bytes = 256 << 10;
+constexpr std::int64_t min_wide_block_rows = 16 * tile_rows;
+constexpr std::int64_t wide_block_elements = 16 << 10;
+
 std::int64_t panels_of(const Grid& grid) {
   return llvm::divideCeilSigned(grid.columns, grid.panel);
 }
@@ -26,6 +30,14 @@ double cycles_of(const Grid& grid) {
 }
 
 }  // namespace
+
+void Grid::prefer_whole_rows() {
+  const std::int64_t width = panels_of(*this) * panel;
+  if (depth * width * tiles.right_size <= max_cached_panel_bytes) {
+    most_rows = std::min(most_rows, std::max(min_wide_block_rows, wide_block_elements / width));
+    block_elements = most_rows * width;
+  }
+}
 
 void share_out(std::int64_t count, double cycles, int threads,
                llvm::function_ref<void(Share)> visit) {

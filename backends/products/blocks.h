@@ -28,6 +28,10 @@ struct Grid {
   std::int64_t most_rows = max_block_rows;
   /// A block is one panel wide, or as many more as stay within this many elements.
   std::int64_t block_elements = 4096;
+
+  /// If all the packed panels stay in cache, blocks take whole rows, so that the result and an
+  /// epilogue's operands are walked in order.
+  void prefer_whole_rows();
 };
 
 /// The blocks that one thread takes in a row.

@@ -198,6 +198,7 @@ class Convolution : public Routine {
               panels.columns, panels.depth, true};
     grid.most_rows = std::clamp<std::int64_t>(max_window_bytes / windows.bytes_per_row(), tile_rows,
                                               is_depthwise_ ? max_depthwise_rows : max_block_rows);
+    grid.prefer_whole_rows();
 
     for_each_share(grid, threads_, output, [&](Blocks& blocks) {
       const routines::Scratch room(grid.most_rows * windows.bytes_per_row());

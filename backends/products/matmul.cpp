@@ -54,6 +54,8 @@ class Matmul : public Routine {
               left.sizes[batch.size()], right.sizes.back(), left.sizes.back()};
     if (!packed_ || left.strides.back() != 1) {
       grid.block_elements = unpacked_block_elements;
+    } else {
+      grid.prefer_whole_rows();
     }
 
     if (!packed_ && grid.rows == 1 && right.strides[batch.size()] == 1) {
