@@ -204,6 +204,22 @@ class Fuser {
     return false;
   }
 
+  // Work on a product's result is quicker block by block than in a walk down its columns, as for a
+  // mean of each channel.
+  bool would_lose_epilogue(const Candidate& group, const Candidate& next) const {
+    const auto is_product = [&](StepId result) {
+      return result > 0 && trace_.steps[result - 1].kind == StepKind::Call &&
+             machines_[trace_.steps[result - 1]].epilogue_columns(trace_, result - 1);
+    };
+    const auto walks_down = [&](StepId id) {
+      const Step& step = trace_.steps[id];
+      return step.kind == StepKind::Reduce && !kernel::is_unrolled(step) &&
+             !kernel::reduces_along_memory(step);
+    };
+    return group.kernels.front().stages.empty() && llvm::any_of(group.reads, is_product) &&
+           llvm::any_of(next.kernels.front().steps, walks_down);
+  }
+
   bool merge(Candidate& group, const Candidate& next) const {
     // What a root computes can be passed on within a kernel, but not what a write leaves in memory.
     const auto is_read_back = [&](StepId root) {
@@ -213,7 +229,7 @@ class Fuser {
     if (!group.can_merge || group.roots.size() >= max_roots ||
         !have_same_parts(trace_.steps[group.roots.front()], trace_.steps[next.roots.front()]) ||
         trace_.steps[group.roots.front()].device != trace_.steps[next.roots.front()].device ||
-        llvm::any_of(group.roots, is_read_back)) {
+        llvm::any_of(group.roots, is_read_back) || would_lose_epilogue(group, next)) {
       return false;
     }
 
