@@ -136,7 +136,12 @@ class Scheduler {
 
   Schedule along(Axis axis) const {
     Schedule result = with_vector_rows(axis);
-    result.lanes = lanes_;
+    // Two vectors overlap the long chains of an activation.
+    const Size width = kernel_.extents[axis];
+    const bool is_widened = width.is_constant() &&
+                            width.example() % (std::int64_t{2} * lanes_) == 0 &&
+                            row_.cost(just(axis), std::nullopt, 1) > max_light_cost;
+    result.lanes = is_widened ? 2 * lanes_ : lanes_;
     choose_tails(result);
     return result;
   }
