@@ -107,7 +107,7 @@ inline const Primitive& primitive_of(Opcode opcode) {
 /// What a reduction by `Add`, `Mul`, `Maximum` or `Minimum` starts from.
 Value neutral_element(Opcode combine, DType dtype);
 
-/// The dtype in which a reduction or a scan keeps its running result.
+/// The dtype in which a reduction keeps its running result. A scan by product takes that of a sum.
 DType accumulator_dtype(Opcode combine, DType dtype);
 
 }  // namespace taper
